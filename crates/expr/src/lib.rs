@@ -1,0 +1,1 @@
+//! JSON values, the expression language and templates.

@@ -1,0 +1,92 @@
+//! What a run needs from the world around it.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use hawker_expr::Value;
+use http::{HeaderMap, Method, StatusCode};
+use secrecy::SecretString;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::{Failure, Step, Usdc};
+
+/// The journal, the daily budget and the network, as one run sees them.
+///
+/// The interpreter awaits `begin` and `finish` to their end, even when the run is stopped. Neither can fail:
+/// a host whose store is down holds the run until the store is back.
+pub trait Host: Send + Sync {
+    /// Records the intent and reserves its cost against the day, both or neither.
+    fn begin<'a>(&'a self, intent: &'a Intent) -> BoxFuture<'a, Result<(), OverBudget>>;
+
+    /// Records how a begun attempt ended. Its cost replaces the reservation.
+    fn finish<'a>(&'a self, intent: &'a Intent, ending: &'a Ending) -> BoxFuture<'a, ()>;
+
+    /// Sends a request through the outbound guard. Dropping the future abandons the request.
+    fn send(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpReply, Failure>>;
+
+    /// Hears of each node, at every depth: with status `running` before one that waits, and always when it ends.
+    fn observe(&self, step: Step);
+}
+
+/// The day's budget cannot cover the reservation.
+#[derive(Clone, Copy, Debug)]
+pub struct OverBudget;
+
+/// One attempt at an effect, before it starts.
+#[derive(Clone, Debug)]
+pub struct Intent {
+    /// As in [`Step::path`].
+    pub path: String,
+    /// Counts from 1 for each path, across retries, recoveries and resumes.
+    pub attempt: u32,
+    /// Of what is sent, with secrets left unfilled.
+    pub request_hash: String,
+    pub reserved: Usdc,
+    /// Whether sending it twice does no harm.
+    pub repeatable: bool,
+}
+
+/// How an attempt ended.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ending {
+    /// Never more than was reserved.
+    pub cost: Usdc,
+    pub result: Result<Value, Failure>,
+}
+
+/// An attempt as the journal holds it.
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    pub intent: Intent,
+    /// None if the run stopped while the attempt was in flight.
+    pub ending: Option<Ending>,
+    /// A resume set it aside: its cost still counts, its ending does not.
+    pub reopened: bool,
+}
+
+pub struct HttpRequest {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Option<Bytes>,
+    /// Such a body must not follow a redirect to another origin.
+    pub body_holds_secret: bool,
+    pub timeout: Duration,
+}
+
+pub struct HttpReply {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    /// Already decompressed.
+    pub body: Bytes,
+}
+
+#[derive(Clone, Debug)]
+pub struct Secret {
+    pub value: SecretString,
+    /// Where it may be sent: `host`, `host:port` or `*.domain`.
+    pub hosts: Vec<String>,
+}

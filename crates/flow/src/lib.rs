@@ -1,0 +1,1 @@
+//! The flow model, its checks and its interpreter.

@@ -1,0 +1,118 @@
+//! What a run leaves behind.
+
+use hawker_expr::Value;
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+
+use crate::Usdc;
+
+/// Why a node failed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Failure {
+    /// Stable, in snake case.
+    pub code: SmolStr,
+    pub message: String,
+    pub delivery: Delivery,
+    /// The pause that the other side asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_after_ms: Option<u64>,
+}
+
+/// What became of a failed effect, which decides its cost and whether it may be tried again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Delivery {
+    /// Nothing left, and another try would fail the same way. Pure nodes fail like this.
+    Refused,
+    /// Nothing left, but another try may get through.
+    NotSent,
+    /// The other side answered.
+    Answered,
+    /// It may have arrived.
+    Unknown,
+}
+
+impl Failure {
+    pub fn new(code: &'static str, message: impl Into<String>) -> Self {
+        let code = SmolStr::new_static(code);
+        Self { code, message: message.into(), delivery: Delivery::Refused, retry_after_ms: None }
+    }
+
+    pub fn with_delivery(self, delivery: Delivery) -> Self {
+        Self { delivery, ..self }
+    }
+}
+
+/// Why a run failed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunError {
+    /// The node of the top flow that failed, or null if none is to blame.
+    pub node_id: Option<String>,
+    pub code: String,
+    pub message: String,
+}
+
+impl RunError {
+    /// The code of a `fail` node, whose message is the only one meant for callers.
+    pub const DELIBERATE: &str = "failed";
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum RunStatus {
+    Running,
+    Done,
+    Error,
+    Cancelled,
+}
+
+/// The end of a run.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub status: RunStatus,
+    /// Null unless the run is done.
+    pub result: Value,
+    pub error: Option<RunError>,
+    /// `{nodeId: {port: value}}` for each finished node of the top flow.
+    pub outputs: Value,
+    /// Includes what the journal had already spent.
+    pub cost: Usdc,
+    /// The paths of the effects whose failure ended the run: what a resume tries again.
+    pub fatal_effects: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum StepStatus {
+    Running,
+    Done,
+    Error,
+    Skipped,
+    Cancelled,
+}
+
+/// One execution of a node.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    /// Node ids and loop indexes from the top flow down, such as `each/3/lookup`.
+    pub path: SmolStr,
+    pub status: StepStatus,
+    /// The node's outputs record, `{port: value}`, or null if it has none.
+    pub output: Value,
+    pub error: Option<StepError>,
+    /// Includes the runs nested in the node.
+    pub cost_usdc: Usdc,
+    pub started_at: Timestamp,
+    pub duration_ms: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct StepError {
+    pub code: SmolStr,
+    pub message: String,
+}

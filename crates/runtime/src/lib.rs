@@ -1,0 +1,1 @@
+//! Launches, the life of a run, and secrets.
