@@ -1,0 +1,43 @@
+use std::{fmt, ops::Deref, sync::Arc};
+
+use super::{Extent, Value};
+
+/// A shared list of values. It dereferences to a slice.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Array(Arc<Items>);
+
+// `Arc` compares pointers first, and the extent settles most of the rest without a walk.
+#[derive(PartialEq, Eq)]
+struct Items {
+    extent: Extent,
+    values: Vec<Value>,
+}
+
+impl Array {
+    pub(super) fn new(values: Vec<Value>) -> Self {
+        let extent = values.iter().fold(Extent::EMPTY, |extent, value| extent.with(value, 0));
+        Self(Arc::new(Items { extent, values }))
+    }
+
+    pub(super) fn extent(&self) -> Extent {
+        self.0.extent
+    }
+
+    pub(super) fn same_allocation(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Deref for Array {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.0.values
+    }
+}
+
+impl fmt::Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.values.fmt(f)
+    }
+}
