@@ -1,1 +1,16 @@
-//! The guarded HTTP client.
+//! The guarded HTTP client: the one way out of Hawker.
+
+mod allowlist;
+mod classify;
+mod client;
+mod error;
+mod guard;
+mod pools;
+mod reply;
+mod request;
+
+pub use allowlist::{Allowlist, AllowlistError};
+pub use client::Client;
+pub use error::{Error, Progress};
+pub use reply::{Response, Streaming};
+pub use request::Request;

@@ -1,0 +1,95 @@
+//! Sends a request and follows its redirects, checking every hop.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout, timeout_at};
+use url::Url;
+
+use crate::error::{Cause, Unreachable};
+use crate::guard::{Guard, Lookup, Policy, system_lookup};
+use crate::pools::Pools;
+use crate::request::MAX_REDIRECTS;
+use crate::{Allowlist, Error, Request, Response, Streaming};
+
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(10);
+/// Keeps the deadline within what an `Instant` can hold.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+
+/// An HTTP client. Clones share connections; separately made clients never do.
+#[derive(Clone)]
+pub struct Client {
+    pools: Arc<Pools>,
+}
+
+impl Client {
+    /// A client for addresses that users supply. Refusals name `setting` as the place to add an exception.
+    pub fn guarded(allow: Allowlist, setting: &'static str) -> Self {
+        Self::new(Policy::Guarded { allow, setting }, Box::new(system_lookup))
+    }
+
+    /// A client for the operator's own addresses: any host may be reached, and every other rule holds.
+    pub fn trusted() -> Self {
+        Self::new(Policy::Trusted, Box::new(system_lookup))
+    }
+
+    pub(crate) fn new(policy: Policy, lookup: Lookup) -> Self {
+        Self { pools: Arc::new(Pools::new(Guard { policy, lookup })) }
+    }
+
+    /// The checks that need no DNS: scheme, user name, reserved names and literal addresses.
+    pub fn check_url(&self, url: &Url) -> Result<(), Error> {
+        self.pools.guard.check_url(url).map_err(|cause| Error::new(cause, url, false))
+    }
+
+    /// [`Self::check_url`], then the addresses that the name resolves to now. Nothing is dialled.
+    pub async fn check_resolved(&self, url: &Url) -> Result<(), Error> {
+        self.check_url(url)?;
+        let Some(name) = url.domain() else {
+            return Ok(());
+        };
+        let resolved = timeout(LOOKUP_TIMEOUT, self.pools.guard.resolve(name, url.port_or_known_default())).await;
+        let resolved = resolved.unwrap_or(Err(Cause::Unreachable(Unreachable::Name)));
+        resolved.map(drop).map_err(|cause| Error::new(cause, url, false))
+    }
+
+    /// Sends the request and reads the whole reply. Any status is a reply.
+    pub async fn send(&self, request: Request) -> Result<Response, Error> {
+        self.open(request).await?.finish().await
+    }
+
+    /// Sends the request and returns once the last hop's headers have arrived.
+    pub async fn open(&self, mut request: Request) -> Result<Streaming, Error> {
+        let deadline = Instant::now() + request.timeout.min(LONGEST_TIMEOUT);
+        let mut redirects = 0;
+        let outcome = timeout_at(deadline, self.follow(&mut request, &mut redirects)).await;
+        match outcome.unwrap_or(Err(Cause::Timeout(request.timeout))) {
+            Ok(reply) => Streaming::new(reply, request, deadline, redirects > 0),
+            Err(cause) => Err(Error::new(cause, &request.url, redirects > 0)),
+        }
+    }
+
+    /// Leaves `request` and `redirects` at the last hop reached, also when it is cut short.
+    async fn follow(&self, request: &mut Request, redirects: &mut usize) -> Result<reqwest::Response, Cause> {
+        loop {
+            self.pools.guard.check_url(&request.url)?;
+            let pool = self.pools.for_url(&request.url).await?;
+            let reply = pool.execute(request.hop()?).await?;
+            let Some(next) = request.next_url(&reply)? else {
+                return Ok(reply);
+            };
+            if *redirects == MAX_REDIRECTS {
+                return Err(Cause::TooManyRedirects);
+            }
+            *redirects += 1;
+            request.redirect(reply.status(), next)?;
+        }
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Client").field(&self.pools.guard.policy).finish()
+    }
+}

@@ -1,0 +1,93 @@
+//! Replies, read within the request's deadline and size limit.
+
+use std::time::Duration;
+use std::{fmt, mem};
+
+use bytes::Bytes;
+use http::{HeaderMap, StatusCode};
+use tokio::time::{Instant, timeout_at};
+use url::Url;
+
+use crate::error::Cause;
+use crate::{Error, Request};
+
+/// A whole reply, decompressed.
+#[derive(Clone, Debug)]
+pub struct Response {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    /// The URL of the last hop.
+    pub url: Url,
+}
+
+/// A reply whose body is still arriving. Dropping it early closes the connection.
+pub struct Streaming {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    /// The URL of the last hop.
+    pub url: Url,
+    body: reqwest::Response,
+    deadline: Instant,
+    timeout: Duration,
+    max_bytes: usize,
+    bytes_read: usize,
+    redirected: bool,
+}
+
+impl Streaming {
+    pub(crate) fn new(
+        mut reply: reqwest::Response,
+        request: Request,
+        deadline: Instant,
+        redirected: bool,
+    ) -> Result<Self, Error> {
+        let max_bytes = request.max_reply_bytes;
+        if reply.content_length().is_some_and(|declared| declared > max_bytes as u64) {
+            return Err(Error::new(Cause::TooLarge(max_bytes), &request.url, redirected));
+        }
+        Ok(Self {
+            status: reply.status(),
+            headers: mem::take(reply.headers_mut()),
+            url: request.url,
+            body: reply,
+            deadline,
+            timeout: request.timeout,
+            max_bytes,
+            bytes_read: 0,
+            redirected,
+        })
+    }
+
+    /// The next piece of the decompressed body, or `None` at its end.
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
+        let cause = match timeout_at(self.deadline, self.body.chunk()).await {
+            Ok(Ok(chunk)) => {
+                self.bytes_read = self.bytes_read.saturating_add(chunk.as_ref().map_or(0, Bytes::len));
+                if self.bytes_read <= self.max_bytes {
+                    return Ok(chunk);
+                }
+                Cause::TooLarge(self.max_bytes)
+            }
+            Ok(Err(_)) => Cause::Interrupted,
+            Err(_) => Cause::Timeout(self.timeout),
+        };
+        Err(Error::new(cause, &self.url, self.redirected))
+    }
+
+    /// Reads the rest of the body.
+    pub async fn finish(mut self) -> Result<Response, Error> {
+        // Copied out, since a chunk keeps the connection's whole read buffer alive.
+        let mut body = Vec::new();
+        while let Some(chunk) = self.chunk().await? {
+            body.extend_from_slice(&chunk);
+        }
+        Ok(Response { status: self.status, headers: self.headers, body: body.into(), url: self.url })
+    }
+}
+
+impl fmt::Debug for Streaming {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Streaming").field("status", &self.status).finish_non_exhaustive()
+    }
+}
