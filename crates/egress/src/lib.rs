@@ -8,6 +8,8 @@ mod guard;
 mod pools;
 mod reply;
 mod request;
+#[cfg(test)]
+mod tests;
 
 pub use allowlist::{Allowlist, AllowlistError};
 pub use client::Client;

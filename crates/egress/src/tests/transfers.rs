@@ -1,0 +1,162 @@
+//! Framing, size, time and broken connections.
+
+use std::io::Write;
+use std::time::Duration;
+
+use axum::response::IntoResponse;
+use flate2::{Compression, write::GzEncoder};
+use tokio::join;
+
+use super::peers::{Peer, scripted};
+use super::*;
+
+const LIMIT: usize = 2 * 1024 * 1024;
+const CHUNKED: &str = "HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n";
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[tokio::test]
+async fn headers_cannot_change_the_framing() {
+    let peer = Peer::ok().await;
+    let headers =
+        [("host", "other"), ("content-length", "1"), ("transfer-encoding", "chunked"), ("accept-encoding", "zstd")];
+    for body in ["order", ""] {
+        Client::trusted().send(with_headers(post(&peer.url("/"), body), &headers)).await.unwrap();
+        let seen = peer.seen().pop().unwrap();
+        assert_eq!(seen.body, body);
+        assert_eq!(seen.headers["host"], peer.address.to_string());
+        assert_eq!(seen.headers["content-length"], body.len().to_string());
+        assert_eq!(seen.headers["user-agent"], concat!("hawker/", env!("CARGO_PKG_VERSION")));
+        assert_ne!(seen.headers["accept-encoding"], "zstd");
+        assert!(!seen.headers.contains_key("transfer-encoding"));
+    }
+}
+
+#[tokio::test]
+async fn what_cannot_be_sent_is_refused() {
+    let peer = Peer::ok().await;
+    for request in [
+        get(&peer.url(&"/a".repeat(40_000))),
+        Request { method: Method::CONNECT, ..get(&peer.url("/")) },
+        with_headers(get(&peer.url("/")), &[("x-a", "1"); 1001]),
+    ] {
+        assert_fails(Client::trusted().send(request).await, "http_bad_request", Progress::Refused);
+    }
+}
+
+#[tokio::test]
+async fn clones_share_a_connection_across_tasks() {
+    let (peer, client) = (Peer::ok().await, guarded("127.0.0.1"));
+    for _ in 0..2 {
+        let (client, request) = (client.clone(), Request { timeout: Duration::MAX, ..get(&peer.url("/")) });
+        tokio::spawn(async move { client.send(request).await }).await.unwrap().unwrap();
+    }
+    assert_eq!(peer.seen()[0].from, peer.seen()[1].from);
+}
+
+#[tokio::test]
+async fn the_size_limit_is_exact_and_counts_after_decompression() {
+    let peer = Peer::start(|seen| {
+        let body = vec![0; seen.uri.query().unwrap().parse().unwrap()];
+        match seen.uri.path() {
+            "/gzip" => ([("content-encoding", "gzip")], gzip(&body)).into_response(),
+            _ => body.into_response(),
+        }
+    })
+    .await;
+    let client = Client::trusted();
+    for path in ["/plain", "/gzip"] {
+        let sized = |size: usize| get(&peer.url(&format!("{path}?{size}")));
+        assert_eq!(client.send(sized(LIMIT)).await.unwrap().body.len(), LIMIT);
+        assert_fails(client.send(sized(LIMIT + 1)).await, "reply_too_large", Progress::Answered);
+        client.send(Request { max_reply_bytes: LIMIT + 1, ..sized(LIMIT + 1) }).await.unwrap();
+        assert_eq!(client.send(Request { method: Method::HEAD, ..sized(LIMIT + 1) }).await.unwrap().body, "");
+    }
+}
+
+#[tokio::test]
+async fn a_gzip_bomb_is_abandoned() {
+    let bomb = gzip(&vec![0; 8 * LIMIT]);
+    let peer = Peer::start(move |_| ([("content-encoding", "gzip")], bomb.clone()).into_response()).await;
+    assert_fails(Client::trusted().send(get(&peer.url("/"))).await, "reply_too_large", Progress::Answered);
+}
+
+#[tokio::test]
+async fn an_endless_body_is_cut_off() {
+    let (url, server) = scripted(async |mut wire| {
+        wire.answer(CHUNKED).await;
+        while wire.write(&format!("1000\r\n{}\r\n", "x".repeat(0x1000))).await {}
+    })
+    .await;
+    let client = Client::trusted();
+    assert_fails(join!(client.send(get(&url)), server).0, "reply_too_large", Progress::Answered);
+}
+
+#[tokio::test]
+async fn a_dripping_body_does_not_extend_the_deadline() {
+    let (url, server) = scripted(async |mut wire| {
+        wire.answer(CHUNKED).await;
+        let mut drips = tokio::time::interval(Duration::from_millis(5));
+        while wire.write("1\r\nx\r\n").await {
+            drips.tick().await;
+        }
+    })
+    .await;
+    let (client, request) = (Client::trusted(), Request { timeout: Duration::from_millis(200), ..get(&url) });
+    tokio::spawn(server);
+    assert!(assert_fails(client.send(request).await, "http_timeout", Progress::Unknown).contains("200 ms"));
+}
+
+#[tokio::test]
+async fn a_stream_yields_before_its_end_and_closes_when_dropped() {
+    let (url, server) = scripted(async |mut wire| {
+        wire.answer(&format!("{CHUNKED}5\r\nfirst\r\n")).await;
+        wire.until_closed().await;
+    })
+    .await;
+    let first = async { Client::trusted().open(get(&url)).await.unwrap().chunk().await.unwrap() };
+    assert_eq!(join!(first, server).0.unwrap(), "first");
+}
+
+#[tokio::test]
+async fn a_broken_reply_leaves_the_outcome_unknown() {
+    let short = "HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\nhalf";
+    let not_gzip = "HTTP/1.1 200 OK\r\ncontent-encoding: gzip\r\ncontent-length: 12\r\n\r\nplain enough";
+    for reply in ["", "not http\r\n\r\n", short, not_gzip] {
+        let (url, server) = scripted(async move |mut wire| wire.answer(reply).await).await;
+        let client = Client::trusted();
+        assert_fails(join!(client.send(get(&url)), server).0, "http_interrupted", Progress::Unknown);
+    }
+}
+
+/// The listener is gone by then, so a second attempt would show as `http_unreachable`.
+#[tokio::test]
+async fn a_request_lost_on_a_reused_connection_is_not_sent_again() {
+    let (url, server) = scripted(async |mut wire| {
+        wire.answer("HTTP/1.1 204 No Content\r\n\r\n").await;
+        wire.answer("").await;
+    })
+    .await;
+    let client = Client::trusted();
+    let second = async {
+        client.send(get(&url)).await.unwrap();
+        client.send(get(&url)).await
+    };
+    assert_fails(join!(second, server).0, "http_interrupted", Progress::Unknown);
+}
+
+#[tokio::test]
+async fn a_failed_connection_was_not_sent_unless_a_hop_answered() {
+    // Bound but not listening, so that nobody else can take the port.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let closed = format!("http://{}/", socket.local_addr().unwrap());
+    let message = assert_fails(Client::trusted().send(get(&closed)).await, "http_unreachable", Progress::NotSent);
+    assert!(message.contains("connection refused"), "{message}");
+    let first = Peer::redirecting(307, &closed).await;
+    assert_fails(Client::trusted().send(get(&first.url("/"))).await, "http_unreachable", Progress::Answered);
+}
