@@ -1,0 +1,5 @@
+//! Tests of the real binary, against peers on loopback.
+
+mod api;
+mod cli;
+mod support;

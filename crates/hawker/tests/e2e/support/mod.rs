@@ -1,0 +1,42 @@
+//! What the tests share: a server, a receiver, commands and a way to wait.
+
+mod command;
+mod http;
+mod receiver;
+mod server;
+
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::Sha256;
+
+pub use self::command::{Command, Folder, Output, Process, hawker, repository};
+pub use self::http::{Call, Reply};
+pub use self::receiver::Receiver;
+pub use self::server::Server;
+
+/// Long enough for a loaded machine: only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Polls until `probe` gives a value. Panics, naming `what`, if it never does.
+pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(value) = probe().await {
+            return value;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}
+
+pub fn now_ms() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as i64
+}
+
+/// The signature header of a delivery, worked out without Hawker's own code.
+pub fn sign(secret: &str, timestamp: &str, body: &[u8]) -> String {
+    let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).unwrap();
+    let mac = mac.chain_update(timestamp).chain_update(".").chain_update(body);
+    format!("sha256={}", hex::encode(mac.finalize().into_bytes()))
+}

@@ -1,0 +1,152 @@
+//! A real `hawker serve` on a port and in a folder of its own.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+use hawker_egress::Client;
+use http::Method;
+use serde_json::Value;
+
+use super::{Call, Command, Folder, Output, Process, Receiver};
+
+pub struct Builder {
+    folder: Folder,
+    args: Vec<OsString>,
+    env: BTreeMap<String, String>,
+}
+
+impl Builder {
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.env.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    /// Lets flows reach the receiver.
+    pub fn allow(mut self, receiver: &Receiver) -> Self {
+        *self.env.entry("HAWKER_EGRESS_ALLOW".to_owned()).or_default() += &format!("{},", receiver.host());
+        self
+    }
+
+    /// Adds a flow path or a flag.
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.args.push(arg.as_ref().to_owned());
+        self
+    }
+
+    /// Writes a file into the folder that the server starts in.
+    pub fn file(self, name: &str, content: impl AsRef<[u8]>) -> Self {
+        self.folder.write(name, content);
+        self
+    }
+
+    pub async fn start(self) -> Server {
+        let (process, url) = self.spawn().await.unwrap_or_else(|output| panic!("no start:\n{}", output.stderr));
+        let from_file = || self.folder.read("hawker-data/admin.key").trim().to_owned();
+        let admin_key = self.env.get("HAWKER_ADMIN_KEY").cloned().unwrap_or_else(from_file);
+        Server { url, admin_key, process, client: Client::trusted(), builder: self }
+    }
+
+    fn command(&self) -> Command {
+        let command = self.folder.hawker(&self.args);
+        self.env.iter().fold(command, |command, (name, value)| command.env(name, value))
+    }
+
+    async fn spawn(&self) -> Result<(Process, String), Output> {
+        let mut process = self.command().spawn();
+        let url = process.line_after("Listening on ").await?;
+        Ok((process, url))
+    }
+}
+
+/// Requests go as the admin, unless `Call::key` or `Call::anonymous` says otherwise. Dropping it kills it.
+pub struct Server {
+    /// `http://127.0.0.1:PORT`. A restart changes the port.
+    pub url: String,
+    pub admin_key: String,
+    pub process: Process,
+    client: Client,
+    builder: Builder,
+}
+
+impl Server {
+    pub fn builder() -> Builder {
+        Builder { folder: Folder::new(), args: vec!["serve".into()], env: BTreeMap::new() }
+            .env("HAWKER_LISTEN", "127.0.0.1:0")
+    }
+
+    pub async fn start() -> Self {
+        Self::builder().start().await
+    }
+
+    /// Where the server runs. Commands run there find it with no settings.
+    pub fn folder(&self) -> &Folder {
+        &self.builder.folder
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.folder().path().join("hawker-data")
+    }
+
+    /// The log since the last start.
+    pub fn logs(&self) -> String {
+        self.process.stderr()
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> Call {
+        Call::new(&self.client, method, &format!("{}{path}", self.url)).key(&self.admin_key)
+    }
+
+    pub fn get(&self, path: &str) -> Call {
+        self.request(Method::GET, path)
+    }
+
+    pub fn post(&self, path: &str, body: &Value) -> Call {
+        self.request(Method::POST, path).json(body)
+    }
+
+    pub fn put(&self, path: &str, body: &Value) -> Call {
+        self.request(Method::PUT, path).json(body)
+    }
+
+    pub fn delete(&self, path: &str) -> Call {
+        self.request(Method::DELETE, path)
+    }
+
+    /// Saves a draft in the default workspace, and gives its path.
+    pub async fn save(&self, flow: &Value) -> String {
+        let path = format!("/api/flows/{}", flow["id"].as_str().unwrap());
+        self.put(&path, flow).await.expect(200);
+        path
+    }
+
+    /// Saves and launches a flow in the default workspace, and gives the launch's reply.
+    pub async fn launch(&self, flow: &Value, settings: &Value) -> Value {
+        let path = self.save(flow).await;
+        self.post(&format!("{path}/launch"), settings).await.expect(200)
+    }
+
+    /// SIGKILL, as in a crash.
+    pub async fn kill(&mut self) {
+        self.process.signal("KILL").await;
+        self.process.wait().await;
+    }
+
+    /// SIGTERM, and waits for the exit. `process.signal("TERM")` does not wait.
+    pub async fn terminate(&mut self) -> Output {
+        self.process.signal("TERM").await;
+        self.process.wait().await
+    }
+
+    /// Kills the server if it still runs, and starts it again on the same data.
+    pub async fn restart(&mut self) {
+        self.try_restart().await.unwrap_or_else(|output| panic!("no restart:\n{}", output.stderr));
+    }
+
+    /// As `restart`, but gives the output of a server that refuses to start.
+    pub async fn try_restart(&mut self) -> Result<(), Output> {
+        self.kill().await;
+        (self.process, self.url) = self.builder.spawn().await?;
+        Ok(())
+    }
+}
