@@ -16,12 +16,21 @@ impl Error {
         Self { message: message.into(), suggestion: None, span: 0..0 }
     }
 
+    /// The first place given is the most exact, so it stays.
     pub(crate) fn at(self, span: &Range<usize>) -> Self {
-        Self { span: span.clone(), ..self }
+        if self.span == (0..0) { Self { span: span.clone(), ..self } } else { self }
     }
 
     pub(crate) fn suggest(self, suggestion: impl Into<String>) -> Self {
         Self { suggestion: Some(suggestion.into()), ..self }
+    }
+}
+
+/// Quotes the start of a text that may be very long.
+pub(crate) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(40) {
+        Some((end, _)) => format!("{:?}…", &text[..end]),
+        None => format!("{text:?}"),
     }
 }
 

@@ -1,7 +1,20 @@
-//! JSON values, the expression language and templates.
+//! JSON values, the expression language and templates. Nothing here does I/O.
 
+mod ast;
+mod builtins;
 mod error;
+mod eval;
+mod expr;
+mod habits;
+mod lexer;
+mod limits;
+mod operators;
+mod parser;
+mod template;
 mod value;
 
+pub use builtins::{Builtin, Example, builtins};
 pub use error::{Error, closest};
+pub use expr::{Expr, Scope, Variables};
+pub use template::{JsonTemplate, Template};
 pub use value::{Array, Number, Object, Value};

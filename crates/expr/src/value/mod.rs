@@ -6,6 +6,8 @@ mod number;
 mod object;
 pub(crate) mod path;
 
+use std::borrow::Cow;
+
 use smol_str::SmolStr;
 
 pub use array::Array;
@@ -15,7 +17,7 @@ pub use object::Object;
 use crate::Error;
 
 /// What every value adds to a size beside its text, so that many tiny values still weigh something.
-const OVERHEAD: usize = 4;
+pub(crate) const OVERHEAD: usize = 4;
 
 /// A JSON value. Cloning takes constant time; equality is deep and ignores the order of keys.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -125,6 +127,27 @@ impl Value {
             Self::String(_) => "string",
             Self::Array(_) => "array",
             Self::Object(_) => "object",
+        }
+    }
+
+    /// The type as it reads in a sentence.
+    pub(crate) fn described(&self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Bool(_) => "a boolean",
+            Self::Number(_) => "a number",
+            Self::String(_) => "a string",
+            Self::Array(_) => "an array",
+            Self::Object(_) => "an object",
+        }
+    }
+
+    /// A string as it is, null as nothing, the rest as compact JSON.
+    pub fn to_text(&self) -> Cow<'_, str> {
+        match self {
+            Self::Null => "".into(),
+            Self::String(text) => text.as_str().into(),
+            _ => self.to_json().into(),
         }
     }
 

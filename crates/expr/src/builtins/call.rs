@@ -1,0 +1,75 @@
+use std::ops::RangeInclusive;
+
+use crate::{Builtin, Error, Number, Object, Value, ast::Node, limits::Meter, value::path};
+
+/// The arguments of one call, read by position. A wrong type gives an error that points at the argument.
+pub(super) struct Call<'a> {
+    pub builtin: &'a Builtin,
+    /// As many as the signature allows: compiling has checked that.
+    pub arguments: &'a [Value],
+    pub nodes: &'a [Node],
+    pub meter: &'a Meter,
+}
+
+impl<'a> Call<'a> {
+    pub fn value(&self, position: usize) -> &'a Value {
+        &self.arguments[position]
+    }
+
+    pub fn text(&self, position: usize) -> Result<&'a str, Error> {
+        self.value(position).as_str().ok_or_else(|| self.mismatch(position, "a string"))
+    }
+
+    pub fn list(&self, position: usize) -> Result<&'a [Value], Error> {
+        self.value(position).as_array().ok_or_else(|| self.mismatch(position, "an array"))
+    }
+
+    pub fn object(&self, position: usize) -> Result<&'a Object, Error> {
+        self.value(position).as_object().ok_or_else(|| self.mismatch(position, "an object"))
+    }
+
+    pub fn number(&self, position: usize) -> Result<Number, Error> {
+        self.value(position).as_number().ok_or_else(|| self.mismatch(position, "a number"))
+    }
+
+    pub fn whole(&self, position: usize) -> Result<i128, Error> {
+        let number = self.number(position)?;
+        number.as_whole().ok_or_else(|| self.refuse(position, "a whole number", &number.to_string()))
+    }
+
+    pub fn within(&self, position: usize, range: RangeInclusive<usize>) -> Result<usize, Error> {
+        let whole = self.whole(position)?;
+        usize::try_from(whole).ok().filter(|count| range.contains(count)).ok_or_else(|| {
+            self.refuse(position, &format!("a number from {} to {}", range.start(), range.end()), &whole.to_string())
+        })
+    }
+
+    /// A dotted path that names no denied key.
+    pub fn path(&self, position: usize) -> Result<&'a str, Error> {
+        let dotted = self.text(position)?;
+        path::check(dotted).map_err(|error| error.at(&self.nodes[position].span))?;
+        Ok(dotted)
+    }
+
+    /// What one item of a list holds at a path, or null. A long path times a long list takes time, so it is metered.
+    pub fn pluck(&self, item: &'a Value, dotted: &str) -> Result<&'a Value, Error> {
+        self.meter.scan(dotted.len())?;
+        Ok(path::walk(item, dotted).unwrap_or(&Value::Null))
+    }
+
+    pub fn optional<T>(&self, position: usize, read: fn(&Self, usize) -> Result<T, Error>) -> Result<Option<T>, Error> {
+        (position < self.arguments.len()).then(|| read(self, position)).transpose()
+    }
+
+    pub fn all<T>(&self, read: fn(&Self, usize) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+        (0..self.arguments.len()).map(|position| read(self, position)).collect()
+    }
+
+    pub fn mismatch(&self, position: usize, wanted: &str) -> Error {
+        self.builtin.mismatch(position, wanted, self.value(position)).at(&self.nodes[position].span)
+    }
+
+    pub fn refuse(&self, position: usize, wanted: &str, found: &str) -> Error {
+        self.builtin.refuse(position, wanted, found).at(&self.nodes[position].span)
+    }
+}

@@ -1,0 +1,81 @@
+use jiff::{
+    Timestamp,
+    fmt::{rfc2822, strtime, temporal::DateTimeParser},
+    tz::{TimeZone, TimeZoneDatabase},
+};
+
+use super::{Builtin, Call, Example};
+use crate::{Error, Value, error::excerpt};
+
+/// One directive can pad to hundreds of characters, so the output is bounded through the format.
+const MAX_FORMAT_CHARS: usize = 1_000;
+
+pub(super) static PARSE: Builtin = Builtin {
+    name: "parseDate",
+    signature: "parseDate(text)",
+    doc: "An ISO 8601 or RFC 2822 date as whole Unix seconds. Without an offset it is UTC.",
+    examples: &[
+        Example { source: "parseDate('2026-01-01T01:00:00+01:00')", result: "1767225600" },
+        Example { source: "parseDate('1970-01-02')", result: "86400" },
+    ],
+    work: Some(parse),
+};
+
+pub(super) static FORMAT: Builtin = Builtin {
+    name: "formatDate",
+    signature: "formatDate(isoOrSeconds, strftime, zone?)",
+    doc: "Writes a date with strftime directives, in an IANA time zone (UTC by default).",
+    examples: &[
+        Example { source: "formatDate(0, '%d %b %Y')", result: r#""01 Jan 1970""# },
+        Example { source: "formatDate('2026-07-01T12:00:00Z', '%H:%M', 'Europe/Paris')", result: r#""14:00""# },
+    ],
+    work: Some(format),
+};
+
+fn parse(call: &Call) -> Result<Value, Error> {
+    let time = from_text(call)?;
+    Ok((time.as_second() - i64::from(time.subsec_nanosecond() < 0)).into())
+}
+
+fn format(call: &Call) -> Result<Value, Error> {
+    let time = match call.value(0) {
+        Value::String(_) => from_text(call)?,
+        Value::Number(seconds) => {
+            Timestamp::from_microsecond((seconds.as_f64() * 1e6).round() as i64).map_err(|_| {
+                call.refuse(0, "a time before the year 10000", &seconds.to_string())
+                    .suggest("divide milliseconds by 1000")
+            })?
+        }
+        _ => return Err(call.mismatch(0, "a string or a number")),
+    };
+    let pattern = call.text(1)?;
+    if pattern.chars().nth(MAX_FORMAT_CHARS).is_some() {
+        return Err(call.refuse(1, &format!("at most {MAX_FORMAT_CHARS} characters"), &excerpt(pattern)));
+    }
+    let zone = match call.optional(2, Call::text)? {
+        None => TimeZone::UTC,
+        Some(name) => TimeZoneDatabase::bundled()
+            .get(name)
+            .map_err(|_| call.refuse(2, "a time zone such as 'Europe/Paris'", &excerpt(name)))?,
+    };
+    let text = strtime::format(pattern, &time.to_zoned_datetime(zone))
+        .map_err(|fault| call.refuse(1, "a format such as '%Y-%m-%d'", &excerpt(pattern)).suggest(fault.to_string()))?;
+    call.meter.string(&text)
+}
+
+fn from_text(call: &Call) -> Result<Timestamp, Error> {
+    let text = call.text(0)?.trim();
+    iso(text)
+        .or_else(|| rfc2822::DateTimeParser::new().parse_timestamp(text).ok())
+        .ok_or_else(|| call.refuse(0, "a date such as '2026-01-31' or '2026-01-31T09:30:00Z'", &excerpt(text)))
+}
+
+fn iso(text: &str) -> Option<Timestamp> {
+    let parser = DateTimeParser::new();
+    if let Ok(time) = parser.parse_timestamp(text) {
+        return Some(time);
+    }
+    let pieces = parser.parse_pieces(text).ok().filter(|pieces| pieces.offset().is_none())?;
+    let zone = pieces.to_time_zone_with(&TimeZoneDatabase::bundled()).ok()?.unwrap_or(TimeZone::UTC);
+    zone.to_timestamp(pieces.date().to_datetime(pieces.time().unwrap_or_default())).ok()
+}

@@ -1,0 +1,132 @@
+//! Every limit of the language, and the meter that holds an evaluation to them.
+
+use std::{
+    borrow::Cow,
+    cell::Cell,
+    time::{Duration, Instant},
+};
+
+use smol_str::SmolStr;
+
+use crate::{Error, Value, value::OVERHEAD};
+
+pub(crate) const MAX_SOURCE_CHARS: usize = 5_000;
+pub(crate) const MAX_TOKENS: usize = 1_000;
+pub(crate) const MAX_NESTING: usize = 24;
+pub(crate) const MAX_NODES: usize = 500;
+pub(crate) const MAX_STEPS: usize = 20_000;
+pub(crate) const MAX_TIME: Duration = Duration::from_secs(1);
+pub(crate) const MAX_ITEMS: usize = 1_000;
+pub(crate) const MAX_JSON_CHARS: usize = 200_000;
+pub(crate) const MAX_BYTES: usize = 8 << 20;
+
+/// The clock is read each time about this many bytes have been worked through.
+const CLOCK_INTERVAL: usize = 1 << 16;
+/// The bytes of work that one step counts as.
+const STEP_WORK: usize = 64;
+
+pub(crate) fn check_size(bytes: usize) -> Result<(), Error> {
+    if bytes > MAX_BYTES {
+        return Err(Error::new(format!("this builds more than {} MB of values", MAX_BYTES >> 20))
+            .suggest("pick only the parts that you need, or work item by item in a `loop` node"));
+    }
+    Ok(())
+}
+
+/// Sharing makes a huge value cheap to build, but whoever stores or sends it pays for its whole size.
+pub(crate) fn check_value(value: Value) -> Result<Value, Error> {
+    check_size(value.size())?;
+    if value.depth() > Value::MAX_DEPTH {
+        return Err(Error::new(format!("this builds a value nested more than {} levels deep", Value::MAX_DEPTH)));
+    }
+    Ok(value)
+}
+
+pub(crate) fn check_items(builtin: &str, count: usize) -> Result<(), Error> {
+    if count > MAX_ITEMS {
+        return Err(Error::new(format!("`{builtin}` handles at most {MAX_ITEMS} items"))
+            .suggest("take fewer with `slice`, or use a `loop` node"));
+    }
+    Ok(())
+}
+
+/// A value as text, refused before it is written out if it is too large.
+pub(crate) fn bounded_text(value: &Value) -> Result<Cow<'_, str>, Error> {
+    check_size(value.size() - OVERHEAD)?;
+    Ok(value.to_text())
+}
+
+/// Counts the steps, bytes and time of an evaluation. Every value that it builds is made here.
+pub(crate) struct Meter {
+    deadline: Instant,
+    steps: Cell<usize>,
+    built: Cell<usize>,
+    work_since_clock: Cell<usize>,
+}
+
+impl Meter {
+    pub(crate) fn start() -> Self {
+        Self::until(Instant::now() + MAX_TIME)
+    }
+
+    pub(crate) fn until(deadline: Instant) -> Self {
+        Self { deadline, steps: Cell::new(0), built: Cell::new(0), work_since_clock: Cell::new(0) }
+    }
+
+    /// The placeholders of a template share the clock and nothing else.
+    pub(crate) fn begin_expression(&self) {
+        self.steps.set(0);
+        self.built.set(0);
+    }
+
+    pub(crate) fn step(&self) -> Result<(), Error> {
+        if add(&self.steps, 1) > MAX_STEPS {
+            return Err(Error::new(format!("the expression takes more than {MAX_STEPS} steps"))
+                .suggest("map over fewer items, or split the work between nodes"));
+        }
+        self.scan(STEP_WORK)
+    }
+
+    /// Accounts for reading through `bytes` of existing values, which costs time but no memory.
+    pub(crate) fn scan(&self, bytes: usize) -> Result<(), Error> {
+        if add(&self.work_since_clock, bytes) < CLOCK_INTERVAL {
+            return Ok(());
+        }
+        self.work_since_clock.set(0);
+        if Instant::now() >= self.deadline {
+            return Err(Error::new(format!("the expression takes longer than {} ms", MAX_TIME.as_millis()))
+                .suggest("avoid searching or comparing a large value inside `map`"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn build(&self, bytes: usize) -> Result<(), Error> {
+        check_size(add(&self.built, bytes))?;
+        self.scan(bytes)
+    }
+
+    pub(crate) fn string(&self, text: &str) -> Result<Value, Error> {
+        self.build(text.len())?;
+        Ok(text.into())
+    }
+
+    pub(crate) fn array(&self, items: impl IntoIterator<Item = Value>) -> Result<Value, Error> {
+        check_value(self.collect(items)?.into())
+    }
+
+    pub(crate) fn object(&self, fields: impl IntoIterator<Item = (SmolStr, Value)>) -> Result<Value, Error> {
+        check_value(Value::object(self.collect(fields)?))
+    }
+
+    /// Stops at the first element past the limit, however many more there are.
+    fn collect<T>(&self, elements: impl IntoIterator<Item = T>) -> Result<Vec<T>, Error> {
+        let elements: Vec<T> = elements.into_iter().take(MAX_BYTES / OVERHEAD + 1).collect();
+        self.build(elements.len() * OVERHEAD)?;
+        Ok(elements)
+    }
+}
+
+fn add(counter: &Cell<usize>, amount: usize) -> usize {
+    counter.set(counter.get().saturating_add(amount));
+    counter.get()
+}

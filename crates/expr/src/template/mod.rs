@@ -1,0 +1,176 @@
+//! Text with `{{ placeholders }}`, filled so that data never changes the structure around it.
+
+mod json;
+mod url;
+
+use std::ops::Range;
+
+use smol_str::SmolStr;
+
+pub use json::JsonTemplate;
+
+use crate::{
+    Error, Expr, Scope, Value, Variables, eval, lexer,
+    limits::{Meter, bounded_text, check_size, check_value},
+    parser,
+};
+
+/// A checked template. The spans of its errors and expressions are bytes of its text.
+#[derive(Debug, Clone)]
+pub struct Template {
+    pieces: Vec<Piece>,
+}
+
+#[derive(Debug, Clone)]
+struct Piece {
+    content: Content,
+    span: Range<usize>,
+}
+
+#[derive(Debug, Clone)]
+enum Content {
+    Literal(SmolStr),
+    Expression(Expr),
+    Secret(SmolStr),
+}
+
+impl Template {
+    pub fn compile(text: &str, variables: &Variables) -> Result<Template, Error> {
+        let mut pieces = Vec::new();
+        let mut start = 0;
+        while start < text.len() {
+            let rest = &text[start..];
+            let (content, end) = match rest.find("{{").unwrap_or(rest.len()) {
+                0 => placeholder(text, start, variables)?,
+                length => (Content::Literal(rest[..length].into()), start + length),
+            };
+            pieces.push(Piece { content, span: start..end });
+            start = end;
+        }
+        Ok(Self { pieces })
+    }
+
+    /// Whether it has no placeholder at all.
+    pub fn is_literal(&self) -> bool {
+        self.pieces.iter().all(Piece::is_literal)
+    }
+
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.pieces.iter().filter_map(|piece| match &piece.content {
+            Content::Expression(expression) => Some(expression),
+            _ => None,
+        })
+    }
+
+    /// The name in each `{{secret.NAME}}`, with the span of that placeholder.
+    pub fn secrets(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
+        self.pieces.iter().filter_map(|piece| Some((piece.secret()?, piece.span.clone())))
+    }
+
+    /// The secret with which the text begins, which in a URL supplies the host.
+    pub fn leading_secret(&self) -> Option<&str> {
+        self.pieces.first()?.secret()
+    }
+
+    /// Strings as they are, null as nothing, the rest as compact JSON.
+    pub fn fill_text(&self, scope: &dyn Scope, secrets: &dyn Fn(&str) -> String) -> Result<String, Error> {
+        Filler::new(scope, secrets).text(self)
+    }
+
+    /// As text, but a line break or another control character is an error.
+    pub fn fill_header(&self, scope: &dyn Scope, secrets: &dyn Fn(&str) -> String) -> Result<String, Error> {
+        Filler::new(scope, secrets).write(self, |header, _, text| {
+            if text.contains(|character: char| character.is_ascii_control() && character != '\t') {
+                return Err(Error::new("a header value cannot hold a line break or another control character")
+                    .suggest("remove it from the value, or send the value in the body"));
+            }
+            header.push_str(text);
+            Ok(())
+        })
+    }
+
+    /// Each placeholder is percent-encoded, except one that begins the URL.
+    pub fn fill_url(&self, scope: &dyn Scope, secrets: &dyn Fn(&str) -> String) -> Result<String, Error> {
+        url::fill(self, &Filler::new(scope, secrets))
+    }
+
+    /// The value itself if the template is exactly one placeholder, otherwise text.
+    pub fn fill_value(&self, scope: &dyn Scope, secrets: &dyn Fn(&str) -> String) -> Result<Value, Error> {
+        Filler::new(scope, secrets).value(self)
+    }
+}
+
+/// Compiles the placeholder whose `{{` is at `open`, and says where it ends.
+fn placeholder(text: &str, open: usize, variables: &Variables) -> Result<(Content, usize), Error> {
+    if let Some(tail) = text[open + 2..].trim_start().strip_prefix("secret.")
+        && let (name, after) = tail.split_at(tail.find(|next| !lexer::is_word_character(next)).unwrap_or(0))
+        && !name.is_empty()
+        && let Some(rest) = after.trim_start().strip_prefix("}}")
+    {
+        return Ok((Content::Secret(name.into()), text.len() - rest.len()));
+    }
+    let tokens = lexer::placeholder(text, open)?;
+    let end = tokens.last().map_or(text.len(), |close| close.span.end);
+    Ok((Content::Expression(parser::parse(text, tokens, variables)?), end))
+}
+
+impl Piece {
+    fn is_literal(&self) -> bool {
+        matches!(self.content, Content::Literal(_))
+    }
+
+    fn secret(&self) -> Option<&str> {
+        if let Content::Secret(name) = &self.content { Some(name) } else { None }
+    }
+}
+
+/// One filling, of one template or of a whole JSON tree of them.
+struct Filler<'a> {
+    scope: &'a dyn Scope,
+    secrets: &'a dyn Fn(&str) -> String,
+    meter: Meter,
+}
+
+impl<'a> Filler<'a> {
+    fn new(scope: &'a dyn Scope, secrets: &'a dyn Fn(&str) -> String) -> Self {
+        Self { scope, secrets, meter: Meter::start() }
+    }
+
+    fn piece(&self, piece: &Piece) -> Result<Value, Error> {
+        match &piece.content {
+            Content::Literal(text) => Ok(text.clone().into()),
+            Content::Expression(expression) => eval::evaluate(&expression.root, self.scope, &self.meter),
+            Content::Secret(name) => Ok((self.secrets)(name).into()),
+        }
+    }
+
+    fn value(&self, template: &Template) -> Result<Value, Error> {
+        match template.pieces.as_slice() {
+            [only] => check_value(self.piece(only)?).map_err(|error| error.at(&only.span)),
+            _ => self.text(template).map(Value::from),
+        }
+    }
+
+    fn text(&self, template: &Template) -> Result<String, Error> {
+        self.write(template, |output, _, text| {
+            output.push_str(text);
+            Ok(())
+        })
+    }
+
+    /// Hands the text of each piece to `append`, which escapes it for its place.
+    fn write<'t>(
+        &self,
+        template: &'t Template,
+        mut append: impl FnMut(&mut String, &'t Piece, &str) -> Result<(), Error>,
+    ) -> Result<String, Error> {
+        let mut output = String::new();
+        for piece in &template.pieces {
+            bounded_text(&self.piece(piece)?)
+                .and_then(|text| append(&mut output, piece, &text))
+                .and_then(|()| check_size(output.len()))
+                .map_err(|error| error.at(&piece.span))?;
+        }
+        Ok(output)
+    }
+}
