@@ -11,6 +11,8 @@ mod limits;
 mod operators;
 mod parser;
 mod template;
+#[cfg(test)]
+mod tests;
 mod value;
 
 pub use builtins::{Builtin, Example, builtins};
