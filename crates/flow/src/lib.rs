@@ -1,1 +1,33 @@
 //! The flow model, its checks and its interpreter.
+
+mod check;
+mod contract;
+mod engine;
+mod file;
+mod host;
+mod launch;
+mod money;
+mod nodes;
+mod outcome;
+mod problem;
+mod program;
+mod schema;
+mod secret;
+mod source;
+#[cfg(test)]
+mod tests;
+mod worst_case;
+
+pub use contract::Violation;
+pub use engine::{RunRequest, paths_to_reopen, run};
+pub use file::{flow_id, is_flow_id, referenced_flows};
+pub use host::{Attempt, Ending, Host, HttpReply, HttpRequest, Intent, OverBudget, Secret};
+pub use launch::{Launch, Mode, WebhookScheme, WebhookSettings};
+pub use money::{BadAmount, Usdc};
+pub use nodes::{NodeExample, NodeType, Port, node_types};
+pub use outcome::{Delivery, Failure, Outcome, RunError, RunStatus, Step, StepError, StepStatus};
+pub use problem::Problem;
+pub use program::{Program, TriggerKind};
+pub use schema::flow_schema;
+pub use secret::is_secret_name;
+pub use source::{Format, Place, Source};

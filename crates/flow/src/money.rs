@@ -118,7 +118,7 @@ impl JsonSchema for Usdc {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": "number", "minimum": 0, "maximum": 1_000_000_000 })
+        json_schema!({ "type": "number", "format": "usdc", "minimum": 0, "maximum": 1_000_000_000 })
     }
 }
 

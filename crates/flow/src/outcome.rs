@@ -107,6 +107,7 @@ pub struct Step {
     pub error: Option<StepError>,
     /// Includes the runs nested in the node.
     pub cost_usdc: Usdc,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub started_at: Timestamp,
     pub duration_ms: f64,
 }

@@ -1,0 +1,158 @@
+//! Checks flows and compiles them.
+
+mod graph;
+mod node;
+mod report;
+pub(crate) mod shape;
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use serde_json::Value as Json;
+use smol_str::SmolStr;
+
+use self::graph::Graph;
+pub(crate) use self::node::{NodeCheck, Secrets};
+pub(crate) use self::report::{Finding, child_pointer};
+use self::report::{Report, did_you_mean};
+use crate::file::{FlowFile, NodeFile, raw_nodes};
+use crate::nodes::{self, NodeType};
+use crate::program::{Flow, FlowRef, Node};
+use crate::{Problem, Program, Source, flow_id, is_flow_id};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+
+pub(crate) static FILE_SCHEMA: LazyLock<Json> = LazyLock::new(shape::schema_of::<FlowFile>);
+
+pub(crate) fn compile(root: &Source, library: &dyn Fn(&str) -> Option<Source>) -> Result<Program, Vec<Problem>> {
+    let mut reached = Reached { library, flows: HashMap::new(), pending: VecDeque::new(), secrets: BTreeSet::new() };
+    reached.add(flow_id(root).unwrap_or_default(), root.clone());
+    let (mut flows, mut definitions, mut problems) = (Vec::new(), Vec::new(), Vec::new());
+    while let Some(source) = reached.pending.pop_front() {
+        let mut report = Report::new(&source);
+        flows.push(compile_flow(&source, &mut reached, &mut report));
+        problems.extend(report.into_problems());
+        definitions.push(source.value().clone());
+    }
+    match flows.into_iter().collect() {
+        Some(flows) if problems.is_empty() => {
+            Ok(Program { flows, definitions, secret_names: reached.secrets.into_iter().collect() })
+        }
+        _ => Err(problems),
+    }
+}
+
+/// The flows and secrets that the root reaches, as far as they are known.
+struct Reached<'a> {
+    library: &'a dyn Fn(&str) -> Option<Source>,
+    flows: HashMap<String, ReachedFlow>,
+    pending: VecDeque<Source>,
+    secrets: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy)]
+struct ReachedFlow {
+    flow: FlowRef,
+    has_input: bool,
+}
+
+impl Reached<'_> {
+    fn find(&mut self, id: &str) -> Option<ReachedFlow> {
+        self.flows.get(id).copied().or_else(|| {
+            let source = (self.library)(id).filter(|source| flow_id(source) == Some(id))?;
+            Some(self.add(id, source))
+        })
+    }
+
+    fn add(&mut self, id: &str, source: Source) -> ReachedFlow {
+        let has_input = raw_nodes(&source).any(|node| node["type"] == "input");
+        let reached = ReachedFlow { flow: FlowRef(self.flows.len()), has_input };
+        self.flows.insert(id.to_owned(), reached);
+        self.pending.push_back(source);
+        reached
+    }
+}
+
+/// None only with a problem in the report.
+fn compile_flow(source: &Source, reached: &mut Reached, report: &mut Report) -> Option<Flow> {
+    let file: FlowFile = shape::read(source.value().clone(), &FILE_SCHEMA, "", report)?;
+    check_flow_id(&file.id, "/id", report);
+    if let Some(slug) = file.launch.as_ref().and_then(|launch| launch.slug.as_ref()) {
+        check_flow_id(slug, "/launch/slug", report);
+    }
+
+    let graph = Graph::new(&file.nodes, file.edges.as_deref(), report);
+    let (mut types, mut ports, mut compiled) = (Vec::new(), Vec::new(), Vec::new());
+    for (position, node) in file.nodes.iter().enumerate() {
+        let node_type = find_type(node, position, report);
+        types.push(node_type);
+        let checked = node_type.map(|node_type| NodeCheck::run(node_type, position, &graph, reached, report));
+        ports.push(checked.as_ref().and_then(|checked| checked.ports.clone()));
+        compiled.push(checked);
+    }
+    graph.check_ports(&ports, report);
+    if let Some(types) = types.into_iter().collect::<Option<Vec<_>>>() {
+        graph.check_reach(&triggers(&types, report), report);
+    }
+    let order = graph.order(report);
+
+    let nodes = file.nodes.iter().zip(compiled).zip(graph.wiring).map(|((node, checked), wiring)| {
+        let checked = checked?;
+        Some(Node {
+            id: SmolStr::new(&node.id),
+            action: checked.action?,
+            ports: checked.ports?,
+            wiring,
+            needs: checked.needs,
+            retry: checked.retry,
+            retry_safe: node.retry_safe.unwrap_or(false),
+        })
+    });
+    Some(Flow {
+        nodes: nodes.collect::<Option<_>>()?,
+        order,
+        id: file.id,
+        name: file.name,
+        description: file.description,
+        launch: file.launch,
+        timeout: file.timeout_ms.map_or(DEFAULT_TIMEOUT, Duration::from_millis),
+    })
+}
+
+fn check_flow_id(id: &str, pointer: &str, report: &mut Report) -> bool {
+    if !is_flow_id(id) {
+        let suggestion = "use 1 to 63 lower-case letters, digits and hyphens, and do not start with a hyphen";
+        report.at_value(pointer, Finding::new("bad_id", format!("`{id}` is not a valid id"), suggestion));
+    }
+    is_flow_id(id)
+}
+
+fn find_type(node: &NodeFile, position: usize, report: &mut Report) -> Option<&'static NodeType> {
+    let types = nodes::node_types();
+    let found = types.iter().find(|node_type| node_type.name == node.type_name);
+    if found.is_none() {
+        let message = format!("unknown node type `{}`", node.type_name);
+        let suggestion = did_you_mean(&node.type_name, types.iter().map(|node_type| node_type.name));
+        report.at_value(&format!("/nodes/{position}/type"), Finding::new("unknown_type", message, suggestion));
+    }
+    found
+}
+
+/// The positions of the triggers: at least one, and no two of a type.
+fn triggers(types: &[&NodeType], report: &mut Report) -> Vec<usize> {
+    let triggers: Vec<usize> = (0..types.len()).filter(|position| types[*position].trigger).collect();
+    if triggers.is_empty() {
+        let finding = Finding::new("no_trigger", "nothing starts this flow", "add a node of type `input` or `webhook`");
+        report.at_key("/nodes", finding);
+    }
+    for &position in &triggers {
+        let name = types[position].name;
+        if types[..position].iter().any(|earlier| earlier.name == name) {
+            let message = format!("a flow has at most one `{name}` node");
+            let finding = Finding::new("duplicate_trigger", message, "remove this one; a node can have many edges");
+            report.at_value(&format!("/nodes/{position}/type"), finding);
+        }
+    }
+    triggers
+}

@@ -1,0 +1,248 @@
+//! What a node type uses to check and compile its parameters.
+
+use hawker_expr::{Expr, JsonTemplate, Template, Variables};
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+use smol_str::SmolStr;
+
+use super::graph::Graph;
+use super::report::{Finding, Report, did_you_mean};
+use super::{Reached, check_flow_id, shape};
+use crate::contract::Contract;
+use crate::file::Retry;
+use crate::nodes::{Action, IN, NodeType, Ports};
+use crate::program::{FlowRef, Needs};
+use crate::{Usdc, is_secret_name};
+
+pub(super) const BUILT_IN_VARIABLES: [&str; 4] = ["trigger", "nodes", "index", "run"];
+
+/// Each `at` is a JSON Pointer below the node's `params`. A method that gives None has reported why.
+pub(crate) struct NodeCheck<'a, 'source, 'library> {
+    node_type: &'static NodeType,
+    position: usize,
+    graph: &'a Graph<'a>,
+    reached: &'a mut Reached<'library>,
+    report: &'a mut Report<'source>,
+    variables: Vec<&'a str>,
+    secrets: Vec<String>,
+    has_expressions: bool,
+    ports: Option<Ports>,
+    needs: Needs,
+}
+
+pub(super) struct Checked {
+    pub action: Option<Action>,
+    pub ports: Option<Ports>,
+    pub needs: Needs,
+    pub retry: Retry,
+}
+
+impl<'a, 'source, 'library> NodeCheck<'a, 'source, 'library> {
+    pub(super) fn run(
+        node_type: &'static NodeType,
+        position: usize,
+        graph: &'a Graph<'a>,
+        reached: &'a mut Reached<'library>,
+        report: &'a mut Report<'source>,
+    ) -> Checked {
+        let mut variables: Vec<&str> = graph.wiring[position].handles.iter().map(SmolStr::as_str).collect();
+        let lacks_input = !variables.is_empty() && !variables.contains(&IN) && graph.complete;
+        if !lacks_input && !variables.contains(&IN) {
+            variables.push(IN);
+        }
+        variables.extend(BUILT_IN_VARIABLES);
+        let mut check = Self {
+            node_type,
+            position,
+            graph,
+            reached,
+            report,
+            variables,
+            secrets: Vec::new(),
+            has_expressions: false,
+            ports: Some(Ports::All(node_type.ports.iter().map(|port| SmolStr::new(port.name)).collect())),
+            needs: Needs::default(),
+        };
+        let action = (node_type.compile)(&mut check);
+        if action.is_some() {
+            check.check_retry_has_effect();
+            if lacks_input && !check.has_expressions && !node_type.trigger {
+                let message = format!("a `{}` node reads `in`, but no edge fills it", node_type.name);
+                let finding =
+                    Finding::new("unknown_port", message, "remove `targetHandle` from an edge that leads here");
+                check.report.at_value(&format!("/nodes/{position}/id"), finding);
+            }
+        }
+        check.reached.secrets.extend(check.secrets);
+        let retry = graph.nodes[position].retry.unwrap_or(node_type.retry);
+        Checked { action, ports: check.ports, needs: check.needs, retry }
+    }
+
+    fn check_retry_has_effect(&mut self) {
+        let node = &self.graph.nodes[self.position];
+        for (key, given) in [("retry", node.retry.is_some()), ("retrySafe", node.retry_safe == Some(true))] {
+            if given && self.needs.effect_cost.is_none() {
+                let message = format!("a `{}` node has no effect of its own to repeat", self.node_type.name);
+                let finding = Finding::new("bad_value", message, format!("put `{key}` on the node that sends"));
+                self.report.at_key(&format!("/nodes/{}/{key}", self.position), finding);
+            }
+        }
+    }
+
+    fn pointer(&self, at: &str) -> String {
+        format!("/nodes/{}/params{at}", self.position)
+    }
+
+    pub fn params<T: DeserializeOwned>(&mut self) -> Option<T> {
+        let params = self.graph.nodes[self.position].params.clone().unwrap_or_default();
+        shape::read(Json::Object(params), &self.node_type.params, &self.pointer(""), self.report)
+    }
+
+    pub fn problem(&mut self, at: &str, finding: Finding) {
+        self.report.at_value(&self.pointer(at), finding);
+    }
+
+    pub fn problem_with_key(&mut self, at: &str, finding: Finding) {
+        self.report.at_key(&self.pointer(at), finding);
+    }
+
+    /// Declares that each run of the node fills just one of these ports. `at` is the parameter that names them.
+    pub fn one_port_of(&mut self, at: &str, names: Vec<SmolStr>) {
+        self.ports = (!self.report.is_patched(&self.pointer(at))).then_some(Ports::OneOf(names));
+    }
+
+    /// Declares that the node has effects, and the most that they cost when each is tried once.
+    pub fn effect(&mut self, worst_case: Usdc) {
+        self.needs.effect_cost = Some(worst_case);
+    }
+
+    /// Declares that the node runs another flow, at most so many times.
+    pub fn child_flow(&mut self, at: &str, id: &str, times: u64) -> Option<FlowRef> {
+        if !check_flow_id(id, &self.pointer(at), self.report) {
+            return None;
+        }
+        let finding = match self.reached.find(id) {
+            Some(child) if child.has_input => {
+                self.needs.child = Some((child.flow, times));
+                return Some(child.flow);
+            }
+            Some(_) => Finding::new("no_trigger", format!("the flow `{id}` has no `input` node"), "add one to it"),
+            None => {
+                let suggestion = "save a flow with that id first, or keep its file in the same folder";
+                Finding::new("missing_flow", format!("there is no flow `{id}`"), suggestion)
+            }
+        };
+        self.problem(at, finding);
+        None
+    }
+
+    pub fn contract(&mut self, at: &str, schema: Json) -> Option<Contract> {
+        let report = |violation: crate::Violation| {
+            let message = format!("this is not a JSON Schema: {}", violation.message);
+            let suggestion = "see json-schema.org for the keywords; a `$ref` must stay within the schema";
+            self.problem(&format!("{at}{}", violation.path), Finding::new("bad_schema", message, suggestion));
+        };
+        Contract::new(schema).map_err(report).ok()
+    }
+
+    /// Makes one more variable known to what `compile` compiles.
+    pub fn with_variable<T>(&mut self, name: &'static str, compile: impl FnOnce(&mut Self) -> T) -> T {
+        self.variables.push(name);
+        let compiled = compile(self);
+        self.variables.pop();
+        compiled
+    }
+
+    fn variables(&mut self) -> Variables {
+        self.has_expressions = true;
+        Variables::new(self.variables.iter().copied())
+    }
+
+    pub fn expression(&mut self, at: &str, source: &str) -> Option<Expr> {
+        let compiled = Expr::compile(source, &self.variables());
+        let expression = compiled.map_err(|error| self.report_error(at, error)).ok()?;
+        self.note_variables(at, &expression);
+        Some(expression)
+    }
+
+    pub fn template(&mut self, at: &str, text: &str, secrets: Secrets) -> Option<Template> {
+        let compiled = Template::compile(text, &self.variables());
+        let template = compiled.map_err(|error| self.report_error(at, error)).ok()?;
+        self.note_template(at, &template, secrets);
+        Some(template)
+    }
+
+    pub fn json_template(&mut self, at: &str, tree: &Json, secrets: Secrets) -> Option<JsonTemplate> {
+        match JsonTemplate::compile(tree, &self.variables()) {
+            Ok(compiled) => {
+                for (pointer, template) in compiled.templates() {
+                    self.note_template(&format!("{at}{pointer}"), template, secrets);
+                }
+                Some(compiled)
+            }
+            Err(errors) => {
+                for (pointer, error) in errors {
+                    self.report_error(&format!("{at}{pointer}"), error);
+                }
+                None
+            }
+        }
+    }
+
+    /// Each mention of a secret in the templates compiled so far.
+    pub fn secrets(&self) -> &[String] {
+        &self.secrets
+    }
+
+    fn report_error(&mut self, at: &str, error: hawker_expr::Error) {
+        self.report.within(&self.pointer(at), error.span.clone(), Finding::of_expression(error));
+    }
+
+    fn note_template(&mut self, at: &str, template: &Template, secrets: Secrets) {
+        template.expressions().for_each(|expression| self.note_variables(at, expression));
+        for (name, span) in template.secrets() {
+            let (message, suggestion) = match secrets {
+                Secrets::Refused => ("cannot be used here", "a secret goes only into an outbound request"),
+                _ if !is_secret_name(name) => ("has a bad name", "use a letter, then up to 63 letters, digits and `_`"),
+                Secrets::Allowed => {
+                    self.secrets.push(name.to_owned());
+                    continue;
+                }
+            };
+            let finding = Finding::new("bad_secret", format!("the secret `{name}` {message}"), suggestion);
+            self.report.within(&self.pointer(at), span, finding);
+        }
+    }
+
+    fn note_variables(&mut self, at: &str, expression: &Expr) {
+        self.needs.reads_run |= expression.uses("run");
+        if !expression.uses("nodes") {
+            return;
+        }
+        let (graph, pointer) = (self.graph, self.pointer(at));
+        let upstream = self.needs.upstream.get_or_insert_with(|| graph.upstream(self.position));
+        for (id, span) in expression.members_of("nodes") {
+            let finding = match graph.position(id) {
+                _ if self.report.is_full() => return,
+                Some(node) if upstream.binary_search(&node).is_ok() => continue,
+                Some(_) if !graph.complete => continue,
+                Some(_) => {
+                    let message = format!("`{id}` is not upstream of this node, so it may not have run yet");
+                    Finding::new("unknown_node", message, format!("add edges that lead from `{id}` to here"))
+                }
+                None => {
+                    let suggestion = did_you_mean(id, upstream.iter().map(|node| graph.nodes[*node].id.as_str()));
+                    Finding::new("unknown_node", format!("there is no node `{id}`"), suggestion)
+                }
+            };
+            self.report.within(&pointer, span, finding);
+        }
+    }
+}
+
+/// Whether a template may hold `{{secret.NAME}}`.
+#[derive(Clone, Copy)]
+pub(crate) enum Secrets {
+    Allowed,
+    Refused,
+}

@@ -1,0 +1,108 @@
+//! Collects the problems of one file.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use hawker_expr::closest;
+
+use crate::contract::excerpt;
+use crate::file::raw_nodes;
+use crate::{Place, Problem, Source, flow_id};
+
+/// Past this many, a file is not a flow with mistakes but something else.
+const MAX_PROBLEMS: usize = 1_000;
+
+pub(crate) struct Report<'a> {
+    source: &'a Source,
+    problems: Vec<Problem>,
+    /// Places that hold a stand-in for a faulty value. More said about them would only confuse.
+    patched: HashSet<String>,
+}
+
+/// What is wrong, and how to put it right.
+pub(crate) struct Finding {
+    code: &'static str,
+    message: String,
+    suggestion: Option<String>,
+}
+
+impl Finding {
+    pub fn new(code: &'static str, message: impl AsRef<str>, suggestion: impl Into<String>) -> Self {
+        Self { code, message: excerpt(message.as_ref()), suggestion: Some(suggestion.into()) }
+    }
+
+    pub fn of_expression(error: hawker_expr::Error) -> Self {
+        Self { code: "bad_expression", message: error.message, suggestion: error.suggestion }
+    }
+}
+
+impl<'a> Report<'a> {
+    pub fn new(source: &'a Source) -> Self {
+        Self { source, problems: Vec::new(), patched: HashSet::new() }
+    }
+
+    pub fn at_value(&mut self, pointer: &str, finding: Finding) {
+        self.add(pointer, Place::value(pointer), finding);
+    }
+
+    pub fn at_key(&mut self, pointer: &str, finding: Finding) {
+        self.add(pointer, Place::key(pointer), finding);
+    }
+
+    pub fn within(&mut self, pointer: &str, span: Range<usize>, finding: Finding) {
+        self.add(pointer, Place::within(pointer, span), finding);
+    }
+
+    pub fn mark_patched(&mut self, pointer: &str) {
+        self.patched.insert(pointer.to_owned());
+    }
+
+    pub fn is_patched(&self, pointer: &str) -> bool {
+        let mut ends = pointer.match_indices('/').map(|(end, _)| end).chain([pointer.len()]);
+        ends.any(|end| self.patched.contains(&pointer[..end]))
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.problems.len() >= MAX_PROBLEMS
+    }
+
+    pub fn into_problems(self) -> Vec<Problem> {
+        self.problems
+    }
+
+    fn add(&mut self, pointer: &str, place: Place, finding: Finding) {
+        if self.is_full() || self.is_patched(pointer) {
+            return;
+        }
+        let mut problem = self.source.problem(finding.code, finding.message, place);
+        if let Some(suggestion) = finding.suggestion {
+            problem = problem.suggest(suggestion);
+        }
+        if let Some(node) = self.node_around(pointer) {
+            problem = problem.in_node(excerpt(node));
+        }
+        if let Some(flow) = flow_id(self.source) {
+            problem = problem.in_flow(excerpt(flow));
+        }
+        self.problems.push(problem);
+    }
+
+    fn node_around(&self, pointer: &str) -> Option<&'a str> {
+        let position = pointer.strip_prefix("/nodes/")?.split('/').next()?.parse().ok()?;
+        raw_nodes(self.source).nth(position)?["id"].as_str()
+    }
+}
+
+/// The JSON Pointer to a key of the object at `parent`.
+pub(crate) fn child_pointer(parent: &str, key: &str) -> String {
+    format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
+/// The likeliest of the candidates, or else a list of them.
+pub(crate) fn did_you_mean<'a>(word: &str, candidates: impl Iterator<Item = &'a str> + Clone) -> String {
+    if let Some(meant) = closest(word, candidates.clone()) {
+        return format!("did you mean `{meant}`?");
+    }
+    let names: Vec<String> = candidates.take(50).map(|name| format!("`{name}`")).collect();
+    if names.is_empty() { "remove it".to_owned() } else { excerpt(&format!("use one of {}", names.join(", "))) }
+}

@@ -1,0 +1,61 @@
+//! What a run did before it was recovered or resumed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use parking_lot::Mutex;
+
+use crate::{Attempt, Delivery, Ending, Usdc};
+
+/// The attempts that the replay has not reached yet, by path and in order.
+pub(super) struct Journal(Mutex<BTreeMap<String, Vec<Attempt>>>);
+
+impl Journal {
+    pub fn new(mut attempts: Vec<Attempt>) -> Self {
+        attempts.sort_by_key(|attempt| attempt.intent.attempt);
+        let mut by_path = BTreeMap::<_, Vec<_>>::new();
+        for attempt in attempts {
+            by_path.entry(attempt.intent.path.clone()).or_default().push(attempt);
+        }
+        Self(Mutex::new(by_path))
+    }
+
+    pub fn take(&self, path: &str) -> Vec<Attempt> {
+        self.0.lock().remove(path).unwrap_or_default()
+    }
+
+    pub fn is_replayed(&self) -> bool {
+        self.0.lock().is_empty()
+    }
+}
+
+impl Attempt {
+    /// Without an ending, the reservation stays spent.
+    pub(super) fn cost(&self) -> Usdc {
+        self.ending.as_ref().map_or(self.intent.reserved, |ending| ending.cost)
+    }
+
+    fn may_have_arrived(&self) -> bool {
+        match &self.ending {
+            Some(Ending { result: Ok(_), .. }) => false,
+            Some(Ending { result: Err(failure), .. }) => failure.delivery == Delivery::Unknown,
+            None => true,
+        }
+    }
+}
+
+/// The paths whose attempts a resume marks `reopened`: the failures that ended the run, and the attempts that it left
+/// in flight. One that may have arrived and is not safe to repeat is among them only with `retry_unknown`.
+pub fn paths_to_reopen(journal: &[Attempt], fatal_effects: &[String], retry_unknown: bool) -> Vec<String> {
+    let fatal: BTreeSet<&String> = fatal_effects.iter().collect();
+    let mut attempts: Vec<&Attempt> = journal.iter().filter(|attempt| !attempt.reopened).collect();
+    attempts.sort_by_key(|attempt| attempt.intent.attempt);
+    let latest: BTreeMap<&String, &Attempt> = attempts.into_iter().map(|last| (&last.intent.path, last)).collect();
+    let reopened = latest.into_iter().filter(|(path, last)| {
+        if last.may_have_arrived() && !last.intent.repeatable {
+            retry_unknown && (fatal.contains(path) || last.ending.is_none())
+        } else {
+            fatal.contains(path)
+        }
+    });
+    reopened.map(|(path, _)| path.clone()).collect()
+}

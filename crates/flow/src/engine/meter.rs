@@ -1,0 +1,166 @@
+//! The limits that end a run whatever it does, and its share of the thread.
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use super::{Severity, Stop};
+use crate::Failure;
+
+pub(super) const CANCELLED: &str = "cancelled";
+const MAX_EXECUTIONS: u32 = 100_000;
+pub(super) const MAX_HELD_BYTES: usize = 64 << 20;
+/// A run gives the thread back after this long, or after this many nodes.
+const TURN: Duration = Duration::from_millis(1);
+const NODES_A_TURN: u64 = 1_024;
+
+pub(super) struct Meter {
+    deadline: Instant,
+    cancel: CancellationToken,
+    readings: Mutex<Readings>,
+    /// Rings when something stops, or a reservation closes.
+    pub changed: Notify,
+}
+
+struct Readings {
+    aborted: bool,
+    executions: u32,
+    held_bytes: usize,
+    /// Nodes decided so far, skipped ones too.
+    visits: u64,
+    visits_before_turn: u64,
+    turn_started: Instant,
+}
+
+impl Meter {
+    pub fn new(timeout: Duration, cancel: CancellationToken) -> Self {
+        let now = Instant::now();
+        let readings = Readings {
+            aborted: false,
+            executions: 0,
+            held_bytes: 0,
+            visits: 0,
+            visits_before_turn: 0,
+            turn_started: now,
+        };
+        // The bound keeps the sum from overflowing.
+        let deadline = now + timeout.min(Duration::from_secs(u32::MAX.into()));
+        Self { deadline, cancel, readings: Mutex::new(readings), changed: Notify::new() }
+    }
+
+    pub fn start_turn(&self) {
+        let mut readings = self.readings.lock();
+        (readings.turn_started, readings.visits_before_turn) = (Instant::now(), readings.visits);
+    }
+
+    /// Counts a visit to a node, after giving the thread back if the turn is over. Gives the time.
+    pub async fn visit(&self) -> Instant {
+        loop {
+            let now = Instant::now();
+            {
+                let mut readings = self.readings.lock();
+                let visits = readings.visits - readings.visits_before_turn;
+                if visits == 0 || visits < NODES_A_TURN && now < readings.turn_started + TURN {
+                    readings.visits += 1;
+                    return now;
+                }
+            }
+            tokio::task::yield_now().await;
+        }
+    }
+
+    /// Waits until everything in the run that can go on without the outside world has done so.
+    pub async fn settle(&self) {
+        let mut quiet_turns = 0;
+        // The first quiet turn may have ended before the rest of the run was polled.
+        while quiet_turns < 2 {
+            let before = self.readings.lock().visits;
+            tokio::task::yield_now().await;
+            quiet_turns = if self.readings.lock().visits == before { quiet_turns + 1 } else { 0 };
+        }
+    }
+
+    /// Ends the run. Only the first cause is reported.
+    pub fn abort(&self, code: &'static str, message: impl Into<String>) -> Stop {
+        if std::mem::replace(&mut self.readings.lock().aborted, true) {
+            return Stop::abandoned();
+        }
+        self.changed.notify_waiters();
+        Stop::new(Severity::Aborted, Failure::new(code, message))
+    }
+
+    /// Whether the run may start something.
+    pub fn check(&self, now: Instant) -> Result<(), Stop> {
+        self.check_interruption(now)?;
+        if self.readings.lock().aborted { Err(Stop::abandoned()) } else { Ok(()) }
+    }
+
+    /// Whether the run is cancelled or out of time, which also ends what is in flight.
+    pub fn check_interruption(&self, now: Instant) -> Result<(), Stop> {
+        if self.cancel.is_cancelled() || now >= self.deadline { Err(self.interruption()) } else { Ok(()) }
+    }
+
+    pub async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, Stop> {
+        tokio::select! {
+            biased;
+            done = work => Ok(done),
+            () = self.cancel.cancelled() => Err(self.interruption()),
+            () = tokio::time::sleep_until(self.deadline) => Err(self.interruption()),
+        }
+    }
+
+    fn interruption(&self) -> Stop {
+        if self.cancel.is_cancelled() {
+            self.abort(CANCELLED, "the run was cancelled")
+        } else {
+            self.abort("run_timeout", "the run is out of time; the flow's `timeoutMs` can allow up to an hour")
+        }
+    }
+
+    pub fn count_execution(&self) -> Result<(), Stop> {
+        let mut readings = self.readings.lock();
+        readings.executions += 1;
+        if readings.executions <= MAX_EXECUTIONS {
+            return Ok(());
+        }
+        drop(readings);
+        Err(self.abort("step_limit", "the run reached 100,000 node executions; split the work over several runs"))
+    }
+
+    pub fn out_of_memory(&self) -> Stop {
+        let message = "the run holds more than 64 MB of values; keep less, as `collect: \"result\"` does in a loop";
+        self.abort("memory_limit", message)
+    }
+
+    pub fn holding(&self) -> Holding<'_> {
+        Holding { meter: self, bytes: 0 }
+    }
+}
+
+/// Values that count against the run until this is dropped.
+pub(crate) struct Holding<'a> {
+    meter: &'a Meter,
+    bytes: usize,
+}
+
+impl Holding<'_> {
+    pub fn add(&mut self, bytes: usize) -> Result<(), Stop> {
+        let mut readings = self.meter.readings.lock();
+        if readings.held_bytes.saturating_add(bytes) > MAX_HELD_BYTES {
+            drop(readings);
+            return Err(self.meter.out_of_memory());
+        }
+        readings.held_bytes += bytes;
+        self.bytes += bytes;
+        Ok(())
+    }
+}
+
+impl Drop for Holding<'_> {
+    fn drop(&mut self) {
+        self.meter.readings.lock().held_bytes -= self.bytes;
+    }
+}

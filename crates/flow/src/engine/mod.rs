@@ -1,0 +1,112 @@
+//! The interpreter.
+
+mod budget;
+mod frame;
+mod gate;
+mod journal;
+mod meter;
+mod scope;
+mod stop;
+mod walk;
+mod wire;
+
+use std::collections::HashMap;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::time::Duration;
+
+use hawker_expr::Value;
+use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
+
+use self::budget::Budget;
+pub(crate) use self::frame::NodeRun;
+use self::frame::{Ended, Frame};
+pub(crate) use self::gate::Effect;
+use self::journal::Journal;
+pub use self::journal::paths_to_reopen;
+use self::meter::{CANCELLED, Meter};
+pub(crate) use self::scope::NodeScope;
+pub(crate) use self::stop::{Severity, Stop};
+pub(crate) use self::wire::{Reply, Wire, is_json};
+use crate::{Attempt, Failure, Host, Outcome, Program, RunError, RunStatus, Secret, TriggerKind, Usdc};
+
+/// Everything that makes one run of a program differ from another.
+pub struct RunRequest {
+    pub id: String,
+    pub started_at: Timestamp,
+    /// The id of the node to start at.
+    pub trigger: String,
+    /// Already checked with [`Program::check_input`]. For a webhook the engine wraps what is not an object.
+    pub input: Value,
+    pub dry_run: bool,
+    /// The per-run cap. The day's budget is the host's.
+    pub ceiling: Usdc,
+    /// The time left.
+    pub timeout: Duration,
+    pub secrets: HashMap<String, Secret>,
+    /// What the run did before it was recovered or resumed.
+    pub journal: Vec<Attempt>,
+    pub cancel: CancellationToken,
+}
+
+/// What all the flows nested in one run share.
+struct Run<'a> {
+    program: &'a Program,
+    host: &'a dyn Host,
+    id: String,
+    started_at: Timestamp,
+    dry_run: bool,
+    secrets: HashMap<String, Secret>,
+    journal: Journal,
+    budget: Budget,
+    meter: Meter,
+}
+
+/// Runs a program to its end. It spawns no tasks, so dropping the future stops everything.
+pub async fn run(program: &Program, request: RunRequest, host: &dyn Host) -> Outcome {
+    let RunRequest { id, started_at, trigger, input, dry_run, ceiling, timeout, secrets, journal, cancel } = request;
+    let budget = Budget::new(ceiling, journal.iter().map(Attempt::cost).sum());
+    let (journal, meter) = (Journal::new(journal), Meter::new(timeout, cancel));
+    let run = Run { program, host, id, started_at, dry_run, secrets, journal, budget, meter };
+
+    let Some((start, found)) = program.root().trigger_named(&trigger) else {
+        let failure = Failure::new("unknown_trigger", format!("the flow has no trigger `{trigger}`"));
+        return run.outcome(Ended::early(failure.into()));
+    };
+    let input = match found.kind {
+        TriggerKind::Webhook if input.as_object().is_none() => Value::object([("body", input)]),
+        _ => input,
+    };
+    let frame = Frame::top(&run, input);
+    let mut execution = pin!(frame.execute(start));
+    let ended = poll_fn(|context| {
+        run.meter.start_turn();
+        execution.as_mut().poll(context)
+    });
+    run.outcome(ended.await)
+}
+
+impl Run<'_> {
+    fn outcome(&self, ended: Ended) -> Outcome {
+        let Ended { outputs, result } = ended;
+        let cost = self.budget.spent();
+        match result {
+            Ok(result) => {
+                Outcome { status: RunStatus::Done, result, error: None, outputs, cost, fatal_effects: Vec::new() }
+            }
+            Err(stop) => Outcome {
+                status: if stop.code == CANCELLED { RunStatus::Cancelled } else { RunStatus::Error },
+                result: Value::Null,
+                error: Some(RunError {
+                    node_id: stop.node.filter(|_| stop.code != CANCELLED).map(String::from),
+                    code: stop.code.into(),
+                    message: stop.message,
+                }),
+                outputs,
+                cost,
+                fatal_effects: stop.effects,
+            },
+        }
+    }
+}

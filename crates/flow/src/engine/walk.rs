@@ -1,0 +1,221 @@
+//! Decides the nodes of one frame, each when its edges are decided.
+
+use std::collections::VecDeque;
+
+use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
+use futures_util::stream::FuturesUnordered;
+use hawker_expr::Value;
+use jiff::Timestamp;
+use tokio::time::Instant;
+
+use super::meter::{Holding, MAX_HELD_BYTES};
+use super::{Ended, Frame, NodeRun, NodeScope, Severity, Stop};
+use crate::contract::Contract;
+use crate::nodes::{Action, ERROR, Task, result_record};
+use crate::{Failure, Step, StepError, StepStatus, Usdc};
+
+/// An outputs record may wrap the deepest value in a few levels, and still be stored and read back.
+const MAX_RECORD_DEPTH: usize = Value::MAX_DEPTH + 8;
+/// A value that is passed on is held once, but written out for every node that passed it.
+const MAX_OUTPUTS_BYTES: usize = 2 * MAX_HELD_BYTES;
+
+pub(super) struct Walk<'a> {
+    frame: &'a Frame<'a>,
+    start: usize,
+    slots: Vec<Slot>,
+    ready: VecDeque<usize>,
+    /// Made by the first node that waits, so that a pure flow does without.
+    waiting: Option<FuturesUnordered<BoxFuture<'a, Finished>>>,
+    holding: Holding<'a>,
+    outputs_bytes: usize,
+    result: Option<Value>,
+    stop: Option<Stop>,
+}
+
+struct Slot {
+    undecided_edges: usize,
+    /// Null until the node has finished.
+    record: Value,
+}
+
+#[derive(Clone, Copy)]
+struct Started {
+    position: usize,
+    at: Timestamp,
+    instant: Instant,
+}
+
+struct Finished {
+    started: Started,
+    record: Result<Value, Stop>,
+    cost: Usdc,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(frame: &'a Frame<'a>, start: usize) -> Result<Self, Stop> {
+        let nodes = &frame.flow.nodes;
+        let mut holding = frame.run.meter.holding();
+        // A child's input is already held by its parent. Its slots count, since recursion can open many frames at once.
+        holding.add(if frame.parent.is_some() { nodes.len() * size_of::<Slot>() } else { frame.trigger.size() })?;
+        frame.run.meter.count_execution()?;
+        let slots = nodes.iter().map(|node| Slot { undecided_edges: node.wiring.incoming.len(), record: Value::Null });
+        Ok(Self {
+            frame,
+            start,
+            slots: slots.collect(),
+            ready: frame.flow.triggers().map(|(position, _)| position).collect(),
+            waiting: None,
+            holding,
+            outputs_bytes: 0,
+            result: None,
+            stop: None,
+        })
+    }
+
+    pub async fn finish(mut self) -> Ended {
+        loop {
+            if self.stop.is_none()
+                && let Some(position) = self.ready.pop_front()
+            {
+                let instant = self.frame.run.meter.visit().await;
+                if let Err(stop) = self.decide(Started { position, at: Timestamp::now(), instant }) {
+                    self.halt(stop);
+                }
+            } else if let Some(waiting) = &mut self.waiting
+                && let Some(finished) = waiting.next().await
+            {
+                self.conclude(finished);
+            } else {
+                break;
+            }
+        }
+        let records = self.frame.flow.nodes.iter().zip(self.slots).map(|(node, slot)| (node.id.clone(), slot.record));
+        let outputs = Value::object(records.filter(|(_, record)| !record.is_null()));
+        Ended { outputs, result: self.stop.map_or_else(|| Ok(self.result.unwrap_or_default()), Err) }
+    }
+
+    /// Skips the node, runs it, or starts it if it waits.
+    fn decide(&mut self, started: Started) -> Result<(), Stop> {
+        let frame = self.frame;
+        frame.check(started.instant)?;
+        let node = &frame.flow.nodes[started.position];
+        let scope = if started.position == self.start {
+            Ok(NodeScope::empty(frame))
+        } else if let Some(scope) = NodeScope::gather(frame, node, |source| &self.slots[source].record) {
+            frame.run.meter.count_execution()?;
+            scope
+        } else {
+            frame.run.host.observe(self.step(started, StepStatus::Skipped));
+            self.release_edges(started.position);
+            return Ok(());
+        };
+        let record = match (scope, &node.action) {
+            (Err(conflict), _) => Err(conflict),
+            (Ok(_), Action::Trigger(trigger)) => self.accept_input(trigger.contract.as_ref()),
+            (Ok(scope), Action::Output(contract)) => self.set_result(scope.input(), contract.as_ref()),
+            (Ok(scope), Action::Pure(pure)) => pure.run(&scope),
+            (Ok(scope), Action::Task(task)) => {
+                self.start_task(started, task.as_ref(), NodeRun::new(frame, node, scope));
+                return Ok(());
+            }
+        };
+        self.conclude(Finished { started, record: record.map_err(Stop::from), cost: Usdc::ZERO });
+        Ok(())
+    }
+
+    fn accept_input(&self, contract: Option<&Contract>) -> Result<Value, Failure> {
+        if let Some(contract) = contract.filter(|_| self.frame.parent.is_some()) {
+            contract.enforce(&self.frame.trigger, "invalid_input", "input")?;
+        }
+        Ok(result_record(self.frame.trigger.clone()))
+    }
+
+    fn set_result(&mut self, value: Value, contract: Option<&Contract>) -> Result<Value, Failure> {
+        if self.result.is_some() {
+            let message = "another `output` node has already run; put the two on different sides of a branch";
+            return Err(Failure::new("second_output", message));
+        }
+        contract.map_or(Ok(()), |contract| contract.enforce(&value, "invalid_output", "output"))?;
+        self.result = Some(value.clone());
+        Ok(result_record(value))
+    }
+
+    fn start_task(&mut self, started: Started, task: &'a dyn Task, node: NodeRun<'a>) {
+        self.frame.run.host.observe(self.step(started, StepStatus::Running));
+        self.waiting.get_or_insert_default().push(Box::pin(async move {
+            let record = task.run(&node).await;
+            Finished { started, record, cost: node.cost() }
+        }));
+    }
+
+    fn conclude(&mut self, Finished { started, record, cost }: Finished) {
+        let node = &self.frame.flow.nodes[started.position];
+        let mut step = Step { cost_usdc: cost, ..self.step(started, StepStatus::Done) };
+        step.duration_ms = started.instant.elapsed().as_micros() as f64 / 1_000.0;
+        let mut record = record.and_then(|record| self.keep(record, node.action.passes_on()));
+        if let Err(stop) = &record {
+            if stop.severity == Severity::Abandoned || stop.code == super::CANCELLED {
+                step.status = StepStatus::Cancelled;
+            } else {
+                step.status = StepStatus::Error;
+                step.error = Some(StepError { code: stop.code.clone(), message: stop.message.clone() });
+            }
+            if stop.severity == Severity::Failed && node.wiring.catches {
+                let error = [("code", stop.code.clone().into()), ("message", stop.message.as_str().into())];
+                record = self.keep(Value::object([(ERROR, Value::object(error))]), false);
+            }
+        }
+        match record {
+            Ok(record) => {
+                step.output = record.clone();
+                self.slots[started.position].record = record;
+                self.release_edges(started.position);
+            }
+            Err(stop) => self.halt(Stop { node: Some(node.id.clone()), ..stop }),
+        }
+        self.frame.run.host.observe(step);
+    }
+
+    /// Holds a record against the run's limits.
+    fn keep(&mut self, record: Value, passed_on: bool) -> Result<Value, Stop> {
+        if record.depth() > MAX_RECORD_DEPTH {
+            let message = format!("the value is nested more than {} deep; flatten it", Value::MAX_DEPTH);
+            return Err(Failure::new("too_deep", message).into());
+        }
+        self.outputs_bytes = self.outputs_bytes.saturating_add(record.size());
+        if self.outputs_bytes > MAX_OUTPUTS_BYTES {
+            return Err(self.frame.run.meter.out_of_memory());
+        }
+        if !passed_on {
+            self.holding.add(record.size())?;
+        }
+        Ok(record)
+    }
+
+    fn release_edges(&mut self, position: usize) {
+        for &target in &self.frame.flow.nodes[position].wiring.targets {
+            self.slots[target].undecided_edges -= 1;
+            if self.slots[target].undecided_edges == 0 {
+                self.ready.push_back(target);
+            }
+        }
+    }
+
+    fn halt(&mut self, stop: Stop) {
+        self.frame.stop();
+        stop.merge_into(&mut self.stop);
+    }
+
+    fn step(&self, started: Started, status: StepStatus) -> Step {
+        Step {
+            path: self.frame.path_of(&self.frame.flow.nodes[started.position]),
+            status,
+            output: Value::Null,
+            error: None,
+            cost_usdc: Usdc::ZERO,
+            started_at: started.at,
+            duration_ms: 0.0,
+        }
+    }
+}

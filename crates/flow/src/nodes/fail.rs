@@ -1,0 +1,44 @@
+use hawker_expr::{Template, Value};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Action, Declaration, NodeExample, Port, Pure, RESULT};
+use crate::check::{NodeCheck, Secrets};
+use crate::engine::NodeScope;
+use crate::secret::masked;
+use crate::{Failure, RunError};
+
+/// Fails on purpose, with a message that callers see.
+///
+/// The code is `failed`. It is the only failure whose message reaches callers other than the owner, also from inside
+/// a subflow.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Fail {
+    /// What to tell the caller.
+    #[schemars(extend("format" = "template"))]
+    message: String,
+}
+
+impl Declaration for Fail {
+    const TYPE: &str = "fail";
+    const PORTS: &[Port] = &[Port { name: RESULT, description: "Never carries a value." }];
+    const EXAMPLES: &[NodeExample] = &[NodeExample {
+        title: "Refuse an unknown product",
+        params: "message: We do not sell {{in.sku}}.",
+        input: r#"{"sku": "X-9"}"#,
+        outputs: r#"{"error": {"code": "failed", "message": "We do not sell X-9."}}"#,
+    }];
+
+    fn compile(self, check: &mut NodeCheck) -> Option<Action> {
+        Some(Action::Pure(Box::new(Refusal(check.template("/message", &self.message, Secrets::Refused)?))))
+    }
+}
+
+struct Refusal(Template);
+
+impl Pure for Refusal {
+    fn run(&self, scope: &NodeScope) -> Result<Value, Failure> {
+        Err(Failure::new(RunError::DELIBERATE, self.0.fill_text(scope, &masked)?))
+    }
+}

@@ -1,0 +1,52 @@
+use futures_util::future::BoxFuture;
+use hawker_expr::Value;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Action, Declaration, NodeExample, Port, RESULT, Task, result_record};
+use crate::RunError;
+use crate::check::NodeCheck;
+use crate::engine::{NodeRun, Stop};
+use crate::program::FlowRef;
+
+/// Runs another flow with `in` as its input.
+///
+/// If the child fails, so does this node, with the child's code and a message that names the node at fault. A flow may
+/// run itself.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Subflow {
+    /// The flow to run. It needs an `input` node.
+    #[schemars(extend("format" = "flow-id"))]
+    flow_id: String,
+}
+
+impl Declaration for Subflow {
+    const TYPE: &str = "subflow";
+    const PORTS: &[Port] = &[Port { name: RESULT, description: "The child's result." }];
+    const EXAMPLES: &[NodeExample] = &[NodeExample {
+        title: "Run a flow that doubles a number",
+        params: "flowId: double",
+        input: "21",
+        outputs: r#"{"result": 42}"#,
+    }];
+
+    fn compile(self, check: &mut NodeCheck) -> Option<Action> {
+        Some(Action::Task(Box::new(Call(check.child_flow("/flowId", &self.flow_id, 1)?))))
+    }
+}
+
+struct Call(FlowRef);
+
+impl Task for Call {
+    fn run<'a>(&'a self, node: &'a NodeRun<'a>) -> BoxFuture<'a, Result<Value, Stop>> {
+        Box::pin(async move {
+            match node.run_child(self.0, node.scope.input(), None).await.result {
+                Ok(result) => Ok(result_record(result)),
+                // Callers see this message, and the names of the nodes are not theirs to know.
+                Err(stop) if stop.code == RunError::DELIBERATE => Err(stop),
+                Err(stop) => Err(Stop { message: stop.blame(), ..stop }),
+            }
+        })
+    }
+}
