@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 use hawker_expr::Value;
 use http::{HeaderMap, Method, StatusCode};
 use secrecy::SecretString;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use url::Url;
 
 use crate::{Failure, Step, Usdc};
@@ -54,7 +54,13 @@ pub struct Intent {
 pub struct Ending {
     /// Never more than was reserved.
     pub cost: Usdc,
+    #[serde(deserialize_with = "stored_result")]
     pub result: Result<Value, Failure>,
+}
+
+/// A result wraps a reply in a few levels, so it may nest deeper than [`Value`] accepts from outside.
+fn stored_result<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Result<Value, Failure>, D::Error> {
+    Ok(Result::<serde_json::Value, Failure>::deserialize(deserializer)?.map(Value::from))
 }
 
 /// An attempt as the journal holds it.

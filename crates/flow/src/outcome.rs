@@ -3,7 +3,7 @@
 use hawker_expr::Value;
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use smol_str::SmolStr;
 
 use crate::Usdc;
@@ -103,6 +103,7 @@ pub struct Step {
     pub path: SmolStr,
     pub status: StepStatus,
     /// The node's outputs record, `{port: value}`, or null if it has none.
+    #[serde(deserialize_with = "stored_value")]
     pub output: Value,
     pub error: Option<StepError>,
     /// Includes the runs nested in the node.
@@ -110,6 +111,11 @@ pub struct Step {
     #[schemars(with = "String", extend("format" = "date-time"))]
     pub started_at: Timestamp,
     pub duration_ms: f64,
+}
+
+/// A record may nest a few levels deeper than [`Value`] accepts from outside.
+fn stored_value<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
+    serde_json::Value::deserialize(deserializer).map(Value::from)
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

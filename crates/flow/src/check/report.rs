@@ -66,7 +66,9 @@ impl<'a> Report<'a> {
         self.problems.len() >= MAX_PROBLEMS
     }
 
-    pub fn into_problems(self) -> Vec<Problem> {
+    /// In the order of the file.
+    pub fn into_problems(mut self) -> Vec<Problem> {
+        self.problems.sort_by_key(|problem| (problem.line, problem.column));
         self.problems
     }
 

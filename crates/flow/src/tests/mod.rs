@@ -1,1 +1,12 @@
-//! Tests of the whole crate.
+//! Tests of the whole crate, through flow text and a mock host.
+
+mod budget;
+mod diagnostics;
+mod engine;
+mod http;
+mod limits;
+mod manual;
+mod properties;
+mod replay;
+mod secrets;
+mod support;
