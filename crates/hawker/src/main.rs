@@ -1,1 +1,103 @@
-fn main() {}
+//! The `hawker` command line.
+
+mod api;
+mod commands;
+mod failure;
+mod flows;
+mod input;
+mod local_server;
+mod logging;
+mod print;
+mod settings;
+mod signals;
+
+use std::process::ExitCode;
+
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::commands::{agents, check, completions, eval, init, launch, run, runs, secrets, send, serve, workspaces};
+use crate::failure::Result;
+use crate::settings::Settings;
+
+#[derive(Parser)]
+#[command(version, about, after_help = "New here? Try: hawker init my-flows && hawker serve my-flows")]
+struct Hawker {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a starter flow, and its JSON Schema for editors
+    Init(init::Args),
+    /// Report the problems and the worst-case cost of flows
+    Check(check::Args),
+    /// Run a flow once, with no server and no stored state
+    Run(run::Args),
+    /// Print the value of an expression
+    Eval(eval::Args),
+    /// Launch flow files as agents, and serve them
+    Serve(serve::Args),
+    /// Launch a flow on a running server
+    Launch(launch::Args),
+    /// List and manage launched agents
+    Agents(agents::Args),
+    /// List, inspect, cancel and resume runs
+    Runs(runs::Args),
+    /// Store the secrets that flows send
+    Secrets(secrets::Args),
+    /// Manage workspaces and their keys
+    Workspaces(workspaces::Args),
+    /// Send a signed webhook to an agent
+    Send(send::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
+}
+
+/// The whole command line, with the settings' flags.
+fn command_line() -> clap::Command {
+    Hawker::command().mut_subcommands(settings::add_flags)
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    match dispatch(&command_line().get_matches()).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+async fn dispatch(matches: &ArgMatches) -> Result {
+    let hawker = Hawker::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
+    let settings = || {
+        let (command, flags) = matches.subcommand().expect("clap requires a command");
+        let (settings, warnings) = Settings::load(command, flags)?;
+        logging::start(settings.log, settings.log_format);
+        for warning in warnings {
+            tracing::warn!("{}", print::plain(&warning));
+        }
+        Result::Ok(settings)
+    };
+    match hawker.command {
+        Command::Init(args) => init::run(args),
+        Command::Check(args) => check::run(args, &settings()?),
+        Command::Run(args) => run::run(args, &settings()?).await,
+        Command::Eval(args) => eval::run(args),
+        Command::Serve(args) => serve::run(args, &settings()?).await,
+        Command::Launch(args) => launch::run(args, &settings()?).await,
+        Command::Agents(args) => agents::run(args, &settings()?).await,
+        Command::Runs(args) => runs::run(args, &settings()?).await,
+        Command::Secrets(args) => secrets::run(args, &settings()?).await,
+        Command::Workspaces(args) => workspaces::run(args, &settings()?).await,
+        Command::Send(args) => send::run(args, &settings()?).await,
+        Command::Completions(args) => completions::run(args),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_flag_of_a_setting_clashes_with_one_of_a_command() {
+        super::command_line().debug_assert();
+    }
+}

@@ -1,0 +1,173 @@
+//! The client of the HTTP API.
+
+use std::time::Duration;
+
+use hawker_egress::{Client, Request};
+use hawker_runtime::ADMIN_KEY_FILE;
+use http::header::{AUTHORIZATION, CONTENT_TYPE};
+use http::{HeaderValue, Method, StatusCode};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Value as Json, json};
+use url::Url;
+
+use crate::failure::{Failure, Result};
+use crate::print::{self, text};
+use crate::settings::Settings;
+use crate::{input, local_server};
+
+/// A reply may wait for a run, which may last an hour.
+const TIMEOUT: Duration = Duration::from_secs(65 * 60);
+const MAX_REPLY_BYTES: usize = 512 * 1024 * 1024;
+const PAGE: usize = 100;
+
+/// The `--json` flag of a client.
+#[derive(clap::Args)]
+pub struct Show {
+    /// Print the server's reply as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Show {
+    pub fn reply(&self, reply: &Json, for_people: impl FnOnce(&Json) -> String) -> Result {
+        if self.json { print::json(&reply.into()) } else { print::line(for_people(reply)) }
+    }
+
+    /// Shows `{things: […]}` as a table.
+    pub fn list<const N: usize>(
+        &self,
+        reply: &Json,
+        things: &str,
+        headings: [&str; N],
+        row: impl Fn(&Json) -> [String; N],
+    ) -> Result {
+        self.reply(reply, |reply| match items(&reply[things]) {
+            [] => format!("No {things}."),
+            all => print::table(headings, all.iter().map(row)),
+        })
+    }
+}
+
+pub fn items(list: &Json) -> &[Json] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Leaves out the fields that were not given, which the server then keeps as they are.
+pub fn without_nulls(mut body: Json) -> Json {
+    if let Some(fields) = body.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    body
+}
+
+pub struct Api {
+    client: Client,
+    base: Url,
+    authorization: Option<HeaderValue>,
+}
+
+impl Api {
+    /// For routes that need no key.
+    pub fn anonymous(settings: &Settings) -> Result<Self> {
+        let base = settings.url.clone().or_else(|| local_server::find(&settings.data)).ok_or_else(|| {
+            Failure::new(format!(
+                "no server is running on {}; start `hawker serve` here, or set HAWKER_URL to one that runs elsewhere",
+                settings.data.display()
+            ))
+        })?;
+        Ok(Self { client: Client::trusted(), base, authorization: None })
+    }
+
+    pub fn connect(settings: &Settings) -> Result<Self> {
+        let api = Self::anonymous(settings)?;
+        let key = settings.key.clone().map_or_else(|| admin_key(settings, &api.base), Ok)?;
+        let authorization = format!("Bearer {}", key.expose_secret()).parse();
+        let authorization = authorization.map_err(|_| Failure::usage("the key has characters that no key has"))?;
+        Ok(Self { authorization: Some(authorization), ..api })
+    }
+
+    /// `path` is the segments after `/api`.
+    pub async fn get(&self, path: &[&str]) -> Result<Json> {
+        self.send(self.request(Method::GET, path, None)?).await
+    }
+
+    pub async fn delete(&self, path: &[&str]) -> Result<Json> {
+        self.send(self.request(Method::DELETE, path, None)?).await
+    }
+
+    pub async fn post(&self, path: &[&str], body: &Json) -> Result<Json> {
+        self.write(Method::POST, path, body).await
+    }
+
+    pub async fn write(&self, method: Method, path: &[&str], body: &Json) -> Result<Json> {
+        self.send(self.request(method, path, Some(body.to_string()))?).await
+    }
+
+    /// Gathers the pages of the list that the path's last segment names, up to `limit` entries.
+    pub async fn list(&self, path: &[&str], filter: &[(&str, &str)], limit: usize) -> Result<Json> {
+        let things = path.last().copied().unwrap_or_default();
+        let (mut all, mut cursor) = (Vec::new(), None::<String>);
+        loop {
+            let mut request = self.request(Method::GET, path, None)?;
+            (request.url.query_pairs_mut())
+                .extend_pairs(filter)
+                .append_pair("limit", &PAGE.min(limit - all.len()).to_string())
+                .extend_pairs(cursor.iter().map(|cursor| ("cursor", cursor)));
+            let page = self.send(request).await?;
+            let entries = items(&page[things]);
+            all.extend_from_slice(entries);
+            cursor = page["nextCursor"].as_str().map(str::to_owned);
+            if cursor.is_none() || entries.is_empty() || all.len() >= limit {
+                return Ok(json!({ things: all, "nextCursor": cursor }));
+            }
+        }
+    }
+
+    pub fn request(&self, method: Method, path: &[&str], json: Option<String>) -> Result<Request> {
+        // A URL would swallow these, and so name another route.
+        if let Some(segment) = path.iter().find(|segment| matches!(**segment, "" | "." | "..")) {
+            return Err(Failure::usage(format!("`{segment}` is not a name or an id")));
+        }
+        let mut url = self.base.clone();
+        url.path_segments_mut().expect("an http URL has a path").pop_if_empty().push("api").extend(path);
+        let mut request = Request::new(method, url);
+        (request.timeout, request.max_reply_bytes, request.follow_redirects) = (TIMEOUT, MAX_REPLY_BYTES, false);
+        request.headers.extend(self.authorization.clone().map(|key| (AUTHORIZATION, key)));
+        if let Some(json) = json {
+            request.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+            request.body = Some(json.into());
+        }
+        Ok(request)
+    }
+
+    /// A run that failed is a reply like any other.
+    pub async fn send(&self, request: Request) -> Result<Json> {
+        let reply = self.client.send(request).await.map_err(Failure::new)?;
+        if reply.status == StatusCode::NO_CONTENT {
+            return Ok(json!({}));
+        }
+        let body: Json = serde_json::from_slice(&reply.body).unwrap_or_default();
+        if (reply.status.is_success() && body.is_object()) || body["runId"].is_string() {
+            return Ok(body);
+        }
+        let error = &body["error"];
+        let Some(message) = error["message"].as_str() else {
+            let (base, status) = (&self.base, reply.status);
+            return Err(Failure::new(format!("{base} answered {status}, but not as Hawker does; check HAWKER_URL")));
+        };
+        let details = items(&error["details"]).iter().map(|detail| match detail["path"].as_str() {
+            None | Some("") => text(&detail["message"]),
+            Some(path) => format!("{path}: {}", text(&detail["message"])),
+        });
+        Err(Failure::new(format!("{message} ({})", text(&error["code"]))).with_details(details))
+    }
+}
+
+fn admin_key(settings: &Settings, server: &Url) -> Result<SecretString> {
+    if settings.url.is_some() && local_server::find(&settings.data).as_ref() != Some(server) {
+        return Err(Failure::usage(format!("set HAWKER_KEY to a workspace's key for {server}")));
+    }
+    let from_file = || Ok(input::text_file(&settings.data.join(ADMIN_KEY_FILE))?.trim().into());
+    let hint = ["if the server was started with HAWKER_ADMIN_KEY, set that here too, or set HAWKER_KEY"];
+    settings.admin_key.clone().map_or_else(from_file, Ok).map_err(|failure: Failure| failure.with_details(hint))
+}

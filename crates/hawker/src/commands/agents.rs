@@ -1,0 +1,91 @@
+use console::style;
+use serde_json::{Value as Json, json};
+
+use crate::api::{Api, Show, items, without_nulls};
+use crate::failure::Result;
+use crate::print::{self, plain, text, time};
+use crate::settings::Settings;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    show: Show,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the workspace's agents (the default)
+    List,
+    /// Show an agent's settings, URLs and versions
+    Show { agent: String },
+    /// Make an earlier version live again
+    Rollback { agent: String, version: u32 },
+    /// Replace the webhook secret
+    Rotate {
+        agent: String,
+        /// Accept the old secret for this long
+        #[arg(long, value_name = "SECONDS")]
+        grace: Option<u32>,
+    },
+    /// List recently refused webhook deliveries, with the reason
+    Deliveries { agent: String },
+    /// Withdraw an agent. Its runs stay in the history
+    Delete { agent: String },
+}
+
+pub async fn run(Args { action, show }: Args, settings: &Settings) -> Result {
+    let api = Api::connect(settings)?;
+    match action.unwrap_or(Action::List) {
+        Action::List => {
+            let reply = api.list(&["agents"], &[], usize::MAX).await?;
+            show.list(&reply, "agents", ["AGENT", "VERSION", "ACCESS", "MODE", "USDC A DAY", "ID"], |agent| {
+                let field = |name: &str| text(&agent[name]);
+                [field("slug"), field("version"), access(agent), field("mode"), field("dailyBudgetUsdc"), field("id")]
+            })
+        }
+        Action::Show { agent } => show.reply(&api.get(&["agents", &agent]).await?, describe),
+        Action::Rollback { agent, version } => {
+            let reply = api.post(&["agents", &agent, "rollback"], &json!({ "version": version })).await?;
+            show.reply(&reply, |_| format!("Version {version} of {} is live.", plain(&agent)))
+        }
+        Action::Rotate { agent, grace } => {
+            let body = without_nulls(json!({ "graceSeconds": grace }));
+            let reply = api.post(&["agents", &agent, "webhook", "rotate"], &body).await?;
+            show.reply(&reply, |reply| text(&reply["secret"]))
+        }
+        Action::Deliveries { agent } => {
+            let reply = api.get(&["agents", &agent, "deliveries"]).await?;
+            show.list(&reply, "deliveries", ["TIME", "FROM", "REASON", "MESSAGE"], |refused| {
+                [time(&refused["at"]), text(&refused["address"]), text(&refused["reason"]), text(&refused["message"])]
+            })
+        }
+        Action::Delete { agent } => {
+            show.reply(&api.delete(&["agents", &agent]).await?, |_| format!("Withdrew {}.", plain(&agent)))
+        }
+    }
+}
+
+/// Shows the reply to a launch, or to a look at one agent.
+pub fn describe(reply: &Json) -> String {
+    let agent = &reply["agent"];
+    let mut fields = vec![
+        ("id", text(&agent["id"])),
+        ("access", access(agent)),
+        ("mode", text(&agent["mode"])),
+        ("budget", format!("{} USDC a day", text(&agent["dailyBudgetUsdc"]))),
+    ];
+    let mut add =
+        |label, field: &Json, remark| fields.extend(field.as_str().map(|text| (label, format!("{text}{remark}"))));
+    add("run", &reply["urls"]["run"], "");
+    add("webhook", &reply["webhook"]["url"], "");
+    add("secret", &reply["webhook"]["secret"], " (shown only this once)");
+    let version = |version: &Json| format!("{} launched {}", text(&version["version"]), time(&version["createdAt"]));
+    fields.extend(items(&reply["versions"]).iter().map(|entry| ("version", version(entry))));
+    format!("{}, version {}\n{}", style(text(&agent["slug"])).bold(), text(&agent["version"]), print::fields(fields))
+}
+
+fn access(agent: &Json) -> String {
+    if agent["public"] == true { "public" } else { "private" }.to_owned()
+}

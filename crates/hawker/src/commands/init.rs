@@ -1,0 +1,42 @@
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use console::style;
+
+use crate::failure::{Failure, Result};
+use crate::print::{self, plain, quoted};
+
+const STARTER: &str = include_str!("starter.yaml");
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder to write into, made if need be
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+}
+
+pub fn run(Args { dir }: Args) -> Result {
+    fs::create_dir_all(&dir).map_err(|error| Failure::unwritable(&dir, error))?;
+    let flow = dir.join("hello.yaml");
+    create(&flow, STARTER)?;
+    create(&dir.join("flow.schema.json"), &format!("{:#}\n", hawker_flow::flow_schema()))?;
+    // The data folder holds keys, which must not reach git.
+    create(&dir.join(".gitignore"), "hawker-data/\n")?;
+    print::line(format!(
+        "\nNext:\n  hawker run {} --input '{{\"name\": \"world\"}}'\n  hawker serve {} --watch",
+        quoted(flow.display()),
+        quoted(dir.display()),
+    ))
+}
+
+fn create(path: &Path, content: &str) -> Result {
+    let name = plain(path.display());
+    match File::create_new(path).and_then(|mut file| file.write_all(content.as_bytes())) {
+        Ok(()) => print::line(format!("{} {name}", style("Wrote").green())),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            print::line(format!("{} {name}, which already exists", style("Kept").yellow()))
+        }
+        Err(error) => Err(Failure::unwritable(path, error)),
+    }
+}

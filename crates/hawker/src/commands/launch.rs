@@ -1,0 +1,55 @@
+use std::path::PathBuf;
+
+use console::style;
+use hawker_flow::{Launch, Mode, Usdc, flow_id};
+use http::Method;
+use serde_json::json;
+
+use super::agents;
+use crate::api::{Api, Show};
+use crate::failure::Result;
+use crate::flows;
+use crate::settings::Settings;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A flow file. The subflows that it reaches are saved with it
+    file: PathBuf,
+    /// The agent's name in URLs
+    #[arg(long)]
+    slug: Option<String>,
+    /// Let anyone call the agent
+    #[arg(long, conflicts_with = "private")]
+    public: bool,
+    /// Let only this workspace call the agent
+    #[arg(long)]
+    private: bool,
+    /// Make every call a free dry run
+    #[arg(long, conflicts_with = "live")]
+    preview: bool,
+    /// Run calls for real
+    #[arg(long)]
+    live: bool,
+    /// The most that the agent may spend in a UTC day
+    #[arg(long, value_name = "USDC")]
+    daily_budget: Option<Usdc>,
+    #[command(flatten)]
+    show: Show,
+}
+
+pub async fn run(args: Args, settings: &Settings) -> Result {
+    let (program, sources) = flows::compile(&args.file)?;
+    let api = Api::connect(settings)?;
+    for source in sources.iter().rev() {
+        api.write(Method::PUT, &["flows", flow_id(source).unwrap_or_default()], source.value()).await?;
+    }
+    let launch = Launch {
+        slug: args.slug,
+        public: (args.public || args.private).then_some(args.public),
+        mode: args.preview.then_some(Mode::Preview).or(args.live.then_some(Mode::Live)),
+        daily_budget_usdc: args.daily_budget,
+        ..Launch::default()
+    };
+    let reply = api.post(&["flows", program.id(), "launch"], &json!(launch)).await?;
+    args.show.reply(&reply, |reply| format!("{} {}", style("Launched").green(), agents::describe(reply)))
+}

@@ -1,0 +1,14 @@
+//! One module a command.
+
+pub mod agents;
+pub mod check;
+pub mod completions;
+pub mod eval;
+pub mod init;
+pub mod launch;
+pub mod run;
+pub mod runs;
+pub mod secrets;
+pub mod send;
+pub mod serve;
+pub mod workspaces;

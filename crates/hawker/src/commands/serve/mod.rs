@@ -1,0 +1,105 @@
+mod banner;
+mod watch;
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+use hawker_flow::{Problem, Source};
+use hawker_runtime::{OpenError, Runtime};
+use tokio::net::TcpListener;
+
+use self::banner::Banner;
+use self::watch::Changes;
+use crate::failure::{Failure, Result};
+use crate::settings::Settings;
+use crate::{flows, local_server, print, signals};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Flow files, or folders of them. Those with a `launch` block go live
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Save and launch them again when they change
+    #[arg(long, requires = "paths")]
+    watch: bool,
+}
+
+pub async fn run(args: Args, settings: &Settings) -> Result {
+    // Watching starts before reading, so that no edit falls between them.
+    let changes = args.watch.then(|| Changes::watch(&args.paths, &settings.data)).transpose()?;
+    let (sources, problems) = read(&args.paths, settings)?;
+    if !problems.is_empty() {
+        return Err(Failure::problems(problems));
+    }
+
+    let cannot_listen = |error| {
+        Failure::new(format!("cannot listen on {}: {error}; choose another address with --listen", settings.listen))
+    };
+    let listener = TcpListener::bind(settings.listen).await.map_err(cannot_listen)?;
+    let local_url = local_server::url_of(listener.local_addr().map_err(cannot_listen)?);
+    let config = settings.server(&local_url);
+    let banner = Banner { local_url: &local_url, public_url: config.public_url.clone(), settings };
+
+    let runtime = Runtime::open(settings.runtime()).await.map_err(|error| match error {
+        OpenError::MalformedMasterKey(_) => Failure::usage(error),
+        _ => Failure::new(error),
+    })?;
+    let served = async {
+        let shutdown = signals::on_stop()?;
+        let _announcement = local_server::announce(&settings.data, &local_url)?;
+        print::line(banner.start(&runtime.deploy(&sources).await.map_err(Failure::new)?))?;
+
+        let server = hawker_server::serve(listener, runtime.clone(), config, shutdown.clone());
+        let reloads = async {
+            let Some(mut changes) = changes else { return };
+            let mut deployed = sources;
+            while shutdown.run_until_cancelled(changes.next()).await.is_some() {
+                if let Err(failure) = reload(&args.paths, &runtime, &banner, &mut deployed).await {
+                    failure.report();
+                    print::note("The last good version stays live.");
+                }
+            }
+        };
+        tokio::join!(server, reloads);
+        Ok(())
+    };
+    let outcome = served.await;
+    runtime.close().await;
+    outcome
+}
+
+/// Deploys the sound flows, if any changed, also when others are broken.
+async fn reload(paths: &[PathBuf], runtime: &Runtime, banner: &Banner<'_>, deployed: &mut Vec<Source>) -> Result {
+    let (sources, problems) = tokio::task::block_in_place(|| read(paths, banner.settings))?;
+    if sources.iter().any(|source| deployed.iter().all(|known| known.value() != source.value())) {
+        print::line(banner.reload(&runtime.deploy(&sources).await.map_err(Failure::new)?))?;
+    }
+    *deployed = sources;
+    if problems.is_empty() { Ok(()) } else { Err(Failure::problems(problems)) }
+}
+
+/// The sound flows with their subflows, and the problems of the others.
+fn read(paths: &[PathBuf], settings: &Settings) -> Result<(Vec<Source>, Vec<Problem>)> {
+    let (mut sources, mut named, mut problems) = (BTreeMap::new(), HashSet::new(), Vec::new());
+    for flow in flows::check_all(paths, &settings.data)? {
+        match flow.program {
+            Ok(_) => {
+                named.extend(flow.sources.first().map(|root| root.name().to_owned()));
+                sources.extend(flow.sources.into_iter().map(|source| (source.name().to_owned(), source)));
+            }
+            Err(found) => problems.extend(found),
+        }
+    }
+    let sources =
+        sources.into_iter().map(|(name, source)| if named.contains(&name) { source } else { unlaunched(source) });
+    Ok((sources.collect(), problems))
+}
+
+/// A subflow that was not asked for is saved, but must not go live by its own `launch` block.
+fn unlaunched(source: Source) -> Source {
+    let mut flow = source.value().clone();
+    match flow.as_object_mut().and_then(|fields| fields.shift_remove("launch")) {
+        Some(_) => Source::from_value(source.name(), flow),
+        None => source,
+    }
+}

@@ -1,0 +1,189 @@
+//! Finds flow files, and checks each with the subflows that lie beside it.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use hawker_expr::closest;
+use hawker_flow::{Format, Place, Problem, Program, Source, flow_id, referenced_flows};
+
+use crate::failure::{Failure, Result};
+
+const SKIPPED_FOLDERS: [&str; 2] = ["node_modules", "target"];
+
+/// A flow file, checked.
+pub struct Checked {
+    pub path: PathBuf,
+    /// The flow, then the subflows that it reaches. Empty if the file does not parse.
+    pub sources: Vec<Source>,
+    pub program: std::result::Result<Program, Vec<Problem>>,
+}
+
+impl Checked {
+    pub fn id(&self) -> Option<&str> {
+        flow_id(self.sources.first()?)
+    }
+}
+
+/// Checks these files, and the flows in these folders.
+pub fn check_all(paths: &[PathBuf], data: &Path) -> Result<Vec<Checked>> {
+    let data = data.canonicalize().ok();
+    let mut files = Vec::new();
+    for path in paths {
+        if path.is_dir() {
+            collect(path, data.as_deref(), &mut files)?;
+        } else {
+            files.push(FlowFile::read(path)?);
+        }
+    }
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(file.real_path.clone()));
+    let mut library = Library::of(&files);
+    Ok(files.into_iter().map(|file| library.check(file)).collect())
+}
+
+/// A sound flow, and its source followed by those of its subflows.
+pub fn compile(path: &Path) -> Result<(Program, Vec<Source>)> {
+    let file = FlowFile::read(path)?;
+    let checked = Library::of(std::slice::from_ref(&file)).check(file);
+    Ok((checked.program.map_err(Failure::problems)?, checked.sources))
+}
+
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+#[derive(Clone)]
+struct FlowFile {
+    path: PathBuf,
+    real_path: PathBuf,
+    source: std::result::Result<Source, Problem>,
+}
+
+impl FlowFile {
+    fn read(path: &Path) -> Result<Self> {
+        let real_path = path.canonicalize().map_err(|error| Failure::unreadable(path, error))?;
+        let format = Format::of_path(path)
+            .ok_or_else(|| Failure::unreadable(path, "a flow is a file whose name ends in .json, .yaml or .yml"))?;
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(Source::MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|error| Failure::unreadable(path, error))?;
+        let path = path.strip_prefix(".").unwrap_or(path).to_owned();
+        let source = Source::parse(&path.display().to_string(), &bytes, format);
+        Ok(Self { path, real_path, source })
+    }
+
+    fn id(&self) -> Option<&str> {
+        flow_id(self.source.as_ref().ok()?)
+    }
+
+    /// Tells a flow, however faulty, from package.json or a sample input. What does not parse may be either.
+    fn may_be_flow(&self) -> bool {
+        let Ok(source) = &self.source else { return true };
+        let is_telling = |(key, value): (&String, &serde_json::Value)| {
+            matches!(key.as_str(), "nodes" | "edges" | "launch")
+                || (closest(key, ["nodes"]).is_some() && value[0]["type"].is_string())
+        };
+        source.value().as_object().is_some_and(|fields| fields.iter().any(is_telling))
+    }
+}
+
+fn collect(folder: &Path, data: Option<&Path>, files: &mut Vec<FlowFile>) -> Result {
+    for path in visible_entries(folder)? {
+        if has_flow_name(&path) {
+            files.extend(Some(FlowFile::read(&path)?).filter(FlowFile::may_be_flow));
+        } else if path.is_dir()
+            && !path.is_symlink()
+            && !SKIPPED_FOLDERS.iter().any(|name| path.ends_with(name))
+            && path.canonicalize().ok().as_deref() != data
+        {
+            collect(&path, data, files)?;
+        }
+    }
+    Ok(())
+}
+
+fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+    let entries = entries.map_err(|error| Failure::unreadable(folder, error))?;
+    let visible = entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut paths: Vec<PathBuf> = visible.map(fs::DirEntry::path).collect();
+    paths.sort();
+    Ok(paths)
+}
+
+fn has_flow_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    Format::of_path(path).is_some() && !name.contains(".test.") && !name.ends_with(".schema.json") && path.is_file()
+}
+
+/// Finds flows by id. All that one command takes in share a workspace, so an id stands for one file.
+#[derive(Default)]
+struct Library {
+    taken: HashMap<String, FlowFile>,
+    /// A folder is read only when a flow in it names another.
+    folders: HashMap<PathBuf, Vec<FlowFile>>,
+}
+
+impl Library {
+    fn of(files: &[FlowFile]) -> Self {
+        let taken = files.iter().rev().filter_map(|file| Some((file.id()?.to_owned(), file.clone())));
+        Self { taken: taken.collect(), ..Self::default() }
+    }
+
+    fn check(&mut self, file: FlowFile) -> Checked {
+        let root = match &file.source {
+            Ok(source) => source.clone(),
+            Err(problem) => {
+                return Checked { path: file.path, sources: Vec::new(), program: Err(vec![problem.clone()]) };
+            }
+        };
+        let mut problems = Vec::from_iter(self.clash(&file));
+        let mut asked: HashSet<String> = file.id().map(str::to_owned).into_iter().collect();
+        let mut reached = vec![file.clone()];
+        let mut next = 0;
+        while let Some(FlowFile { path, source: Ok(source), .. }) = reached.get(next).cloned() {
+            for id in referenced_flows(&source).into_iter().filter(|id| asked.insert(id.clone())) {
+                reached.extend(self.find(&id, folder_of(&path), &mut problems));
+            }
+            next += 1;
+        }
+
+        let sources: Vec<Source> = reached.into_iter().filter_map(|file| file.source.ok()).collect();
+        let library = |id: &str| sources.iter().find(|source| flow_id(source) == Some(id)).cloned();
+        let program = match Program::compile(&root, &library) {
+            Ok(program) if problems.is_empty() => Ok(program),
+            compiled => Err(compiled.err().into_iter().flatten().chain(problems).collect()),
+        };
+        Checked { path: file.path, sources, program }
+    }
+
+    fn find(&mut self, id: &str, folder: &Path, problems: &mut Vec<Problem>) -> Option<FlowFile> {
+        let neighbours = self.folders.entry(folder.to_owned()).or_insert_with(|| neighbours(folder));
+        let matching: Vec<FlowFile> = neighbours.iter().filter(|file| file.id() == Some(id)).cloned().collect();
+        if let Some(first) = matching.first() {
+            self.taken.entry(id.to_owned()).or_insert_with(|| first.clone());
+        } else if !self.taken.contains_key(id) {
+            // The missing flow may be in a file that does not parse.
+            problems.extend(neighbours.iter().filter_map(|file| file.source.clone().err()));
+        }
+        problems.extend(matching.iter().filter_map(|file| self.clash(file)));
+        self.taken.get(id).cloned()
+    }
+
+    fn clash(&self, file: &FlowFile) -> Option<Problem> {
+        let id = file.id()?;
+        let holder = self.taken.get(id).filter(|holder| holder.real_path != file.real_path)?;
+        let message = format!("{} also has the id `{id}`", holder.path.display());
+        let problem = file.source.as_ref().ok()?.problem("duplicate_flow", message, Place::value("/id"));
+        Some(problem.in_flow(id).suggest("give one of them another id"))
+    }
+}
+
+/// One that cannot be read is left out: it need not concern the flow.
+fn neighbours(folder: &Path) -> Vec<FlowFile> {
+    let paths = visible_entries(folder).unwrap_or_default().into_iter().filter(|path| has_flow_name(path));
+    paths.filter_map(|path| FlowFile::read(&path).ok()).filter(FlowFile::may_be_flow).collect()
+}

@@ -1,0 +1,59 @@
+//! hawker.toml.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use hawker_expr::closest;
+use toml::{Table, Value};
+
+use super::DECLARATIONS;
+use crate::failure::{Failure, Result};
+use crate::input;
+
+pub struct File {
+    pub path: PathBuf,
+    /// Each key's value, written as its variable would be.
+    pub values: HashMap<String, String>,
+}
+
+impl File {
+    /// Reads the named file, or else hawker.toml if there is one.
+    pub fn load(named: Option<PathBuf>) -> Result<Self> {
+        let required = named.is_some();
+        let path = named.unwrap_or_else(|| "hawker.toml".into());
+        let values = if required || path.exists() { values(&path)? } else { HashMap::new() };
+        Ok(Self { path, values })
+    }
+}
+
+fn values(path: &Path) -> Result<HashMap<String, String>> {
+    let text = input::text_file(path)?;
+    // The parser's own report quotes the line, which may hold a key.
+    let table = text.parse::<Table>().map_err(|error| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        Failure::usage(format!("{}, line {}: {}", path.display(), before.split('\n').count(), error.message()))
+    })?;
+    let keys = || DECLARATIONS.iter().map(|declaration| declaration.key);
+    let entry = |(key, value): (String, Value)| {
+        if !keys().any(|known| known == key) {
+            let likely = closest(key.to_lowercase().trim_start_matches("hawker_"), keys());
+            let fix = likely.map_or("remove it".to_owned(), |likely| format!("did you mean `{likely}`?"));
+            return Err(Failure::usage(format!("{}: unknown setting `{key}`; {fix}", path.display())));
+        }
+        let wrong_type = || Failure::usage(format!("`{key}` in {}: use text, a number or a list", path.display()));
+        let text = as_text(value).ok_or_else(wrong_type)?;
+        Ok((key, text))
+    };
+    table.into_iter().map(entry).collect()
+}
+
+fn as_text(value: Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text),
+        Value::Integer(number) => Some(number.to_string()),
+        Value::Float(number) => Some(number.to_string()),
+        Value::Boolean(flag) => Some(flag.to_string()),
+        Value::Array(items) => Some(items.into_iter().map(as_text).collect::<Option<Vec<_>>>()?.join(",")),
+        Value::Datetime(_) | Value::Table(_) => None,
+    }
+}

@@ -1,0 +1,216 @@
+//! Settings: a flag, over an environment variable, over a key in hawker.toml, over the default.
+
+mod file;
+mod read;
+mod table;
+
+use std::collections::{BTreeMap, HashMap};
+use std::env;
+use std::path::PathBuf;
+
+use clap::{Arg, ArgMatches, Command};
+use hawker_expr::closest;
+use hawker_flow::{Secret, is_secret_name};
+use hawker_server::RateLimits;
+
+use self::file::File;
+use self::read::Read;
+pub use self::table::Settings;
+use self::table::{DECLARATIONS, FORGIVING};
+use crate::failure::{Failure, Result};
+
+const CONFIG: &str = "HAWKER_CONFIG";
+const SECRET_PREFIX: &str = "HAWKER_SECRET_";
+const HOSTS_SUFFIX: &str = "_HOSTS";
+
+type Secrets = HashMap<String, Secret>;
+type Environment = BTreeMap<String, String>;
+
+struct Declaration {
+    key: &'static str,
+    variable: &'static str,
+    default: &'static str,
+    about: &'static str,
+    commands: &'static [&'static str],
+}
+
+impl Declaration {
+    fn flag(&self) -> String {
+        self.key.replace('_', "-")
+    }
+}
+
+/// Gives a command the flags of the settings that it heeds.
+pub fn add_flags(command: Command) -> Command {
+    let flag = |id: &'static str, long: String, help: String| {
+        Arg::new(id).long(long).value_name("VALUE").help(help).help_heading("Settings").global(true)
+    };
+    let heeded = DECLARATIONS.iter().filter(|setting| setting.commands.contains(&command.get_name()));
+    let flags = heeded.map(|setting| {
+        let default =
+            if setting.default.is_empty() { String::new() } else { format!(" [default: {}]", setting.default) };
+        flag(setting.variable, setting.flag(), format!("{} [env: {}]{default}", setting.about, setting.variable))
+    });
+    let flags: Vec<Arg> = flags.collect();
+    if flags.is_empty() {
+        return command;
+    }
+    let config = flag(CONFIG, "config".into(), format!("The settings file. [env: {CONFIG}] [default: hawker.toml]"));
+    command.arg(config).args(flags)
+}
+
+impl Settings {
+    /// Also gives warnings, for when the log has been set up.
+    pub fn load(command: &str, flags: &ArgMatches) -> Result<(Self, Vec<String>)> {
+        let environment = environment()?;
+        let mut warnings = unknown_variables(&environment);
+        let secrets = secrets(&environment, &mut warnings)?;
+        let file = File::load(flags.get_one::<String>(CONFIG).or(environment.get(CONFIG)).map(PathBuf::from))?;
+        let mut sources = Sources { command, flags, environment, file, warnings };
+        Ok((table::resolve(&mut sources, secrets)?, sources.warnings))
+    }
+
+    pub fn runtime(&self) -> hawker_runtime::Config {
+        hawker_runtime::Config {
+            data: self.data.clone(),
+            admin_key: self.admin_key.clone(),
+            master_key: self.master_key.clone(),
+            egress_allow: self.egress_allow.clone(),
+            secrets: self.secrets.clone(),
+            run_cost_ceiling: self.run_cost_ceiling_usdc,
+            agent_daily_budget: self.agent_daily_cost_cap_usdc,
+            max_runs: self.max_runs.get() as usize,
+            max_runs_per_agent: self.max_runs_per_agent.get() as usize,
+            ..Default::default()
+        }
+    }
+
+    pub fn server(&self, local_url: &str) -> hawker_server::Config {
+        let public_url = self.public_url.as_ref().map_or(local_url, |url| url.as_str().trim_end_matches('/'));
+        hawker_server::Config {
+            public_url: public_url.to_owned(),
+            trusted_proxies: self.trusted_proxies.clone(),
+            rate_limits: self.rate_limits.then_some(RateLimits {
+                address_per_second: self.address_rate,
+                address_burst: self.address_burst,
+                agent_per_second: self.agent_rate,
+                agent_burst: self.agent_burst,
+            }),
+        }
+    }
+}
+
+struct Sources<'a> {
+    command: &'a str,
+    flags: &'a ArgMatches,
+    environment: Environment,
+    file: File,
+    warnings: Vec<String>,
+}
+
+impl Sources<'_> {
+    fn get<T>(&mut self, variable: &str, read: fn(&str) -> Read<T>) -> Result<T> {
+        let setting = DECLARATIONS.iter().find(|setting| setting.variable == variable).expect("it is declared");
+        if let Some((origin, text)) = self.given(setting) {
+            match read(text) {
+                Ok(value) => return Ok(value),
+                Err(why) if variable == FORGIVING => {
+                    self.warnings.push(format!("{origin} is invalid, so {} applies: {why}", setting.default));
+                }
+                Err(why) => return Err(Failure::usage(format!("{origin} is invalid: {why}"))),
+            }
+        }
+        Ok(read(setting.default).expect("defaults are valid"))
+    }
+
+    /// Where the setting was given, and as what. Blank counts as not given.
+    fn given(&self, setting: &Declaration) -> Option<(String, &str)> {
+        if !setting.commands.contains(&self.command) {
+            return None;
+        }
+        let places = [
+            (format!("--{}", setting.flag()), self.flags.get_one::<String>(setting.variable)),
+            (setting.variable.to_owned(), self.environment.get(setting.variable)),
+            (format!("`{}` in {}", setting.key, self.file.path.display()), self.file.values.get(setting.key)),
+        ];
+        places
+            .into_iter()
+            .find_map(|(origin, text)| Some((origin, text.map(|text| text.trim()).filter(|text| !text.is_empty())?)))
+    }
+}
+
+/// The variables that are meant for Hawker and are not empty.
+fn environment() -> Result<Environment> {
+    let mut ours = Environment::new();
+    for (name, value) in env::vars_os() {
+        let name = name.to_string_lossy();
+        if !value.is_empty() && (name.starts_with("HAWKER_") || variables().any(|known| known == name)) {
+            let value = value.into_string().map_err(|_| Failure::usage(format!("{name} is not valid UTF-8")))?;
+            ours.insert(name.into_owned(), value);
+        }
+    }
+    Ok(ours)
+}
+
+fn variables<'a>() -> impl Iterator<Item = &'a str> {
+    DECLARATIONS.iter().map(|setting| setting.variable).chain([CONFIG])
+}
+
+fn unknown_variables(environment: &Environment) -> Vec<String> {
+    // Left on, the shared prefix would make unlike names look alike.
+    fn bare(name: &str) -> &str {
+        name.trim_start_matches("HAWKER_")
+    }
+    let warning = |name: &String| {
+        let likely = closest(bare(name), variables().map(bare));
+        match variables().find(|known| Some(bare(known)) == likely) {
+            Some(known) => format!("{name} is not a setting; did you mean {known}?"),
+            None => format!("{name} is not a setting; `hawker serve --help` lists them"),
+        }
+    };
+    let is_unknown = |name: &&String| !name.starts_with(SECRET_PREFIX) && variables().all(|known| known != *name);
+    environment.keys().filter(is_unknown).map(warning).collect()
+}
+
+fn secrets(environment: &Environment, warnings: &mut Vec<String>) -> Result<Secrets> {
+    let mut secrets = Secrets::new();
+    for (variable, value) in environment {
+        let Some(name) = variable.strip_prefix(SECRET_PREFIX) else { continue };
+        if let Some(owner) = variable.strip_suffix(HOSTS_SUFFIX) {
+            if !environment.contains_key(owner) {
+                warnings.push(format!("{variable} has no effect, because {owner} is not set"));
+            }
+            continue;
+        }
+        if !is_secret_name(name) {
+            let rule = "a secret's name is a letter, then up to 63 letters, digits or underscores";
+            return Err(Failure::usage(format!("{variable} is invalid: {rule}")));
+        }
+        let hosts = environment.get(&format!("{variable}{HOSTS_SUFFIX}")).map_or("", String::as_str);
+        let hosts: Vec<String> = read::list(hosts).map(str::to_owned).collect();
+        (hosts.iter().try_for_each(|host| Secret::check_host_pattern(host)))
+            .map_err(|why| Failure::usage(format!("{variable}{HOSTS_SUFFIX} is invalid: {why}")))?;
+        if hosts.is_empty() {
+            warnings.push(format!("{variable} can be sent nowhere; name its hosts in {variable}{HOSTS_SUFFIX}"));
+        }
+        secrets.insert(name.to_owned(), Secret { value: value.as_str().into(), hosts });
+    }
+    Ok(secrets)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_every_setting_as_declared() {
+        let row = |setting: &Declaration| {
+            let Declaration { key, variable, default, about, .. } = setting;
+            let default = if default.is_empty() { String::new() } else { format!("`{default}` ") };
+            format!("| `{variable}` | `{key}` | {default}| {about} |\n")
+        };
+        let rows: String = DECLARATIONS.iter().map(row).collect();
+        let manual = include_str!("../../../../docs/settings.md");
+        assert!(manual.contains(&format!("|---|\n{rows}\n")), "the table in docs/settings.md should be:\n{rows}");
+    }
+}

@@ -1,0 +1,83 @@
+//! Turns a setting's text into its value. An error says what is wanted, and never repeats a key or a URL.
+
+use std::fmt::Display;
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::num::NonZeroU32;
+use std::str::FromStr;
+
+use ipnet::IpNet;
+use secrecy::SecretString;
+use tracing::level_filters::LevelFilter;
+use url::Url;
+
+use crate::logging::LogFormat;
+
+pub type Read<T> = Result<T, String>;
+
+/// For types whose own error is clear.
+pub fn parsed<T: FromStr<Err: Display>>(text: &str) -> Read<T> {
+    text.parse().map_err(|error: T::Err| error.to_string())
+}
+
+pub fn address(text: &str) -> Read<SocketAddr> {
+    let first = text.to_socket_addrs().ok().and_then(|mut addresses| addresses.next());
+    first.ok_or_else(|| "use an address and a port, such as 127.0.0.1:4020, 0.0.0.0:4020 or [::]:4020".into())
+}
+
+pub fn base_url(text: &str) -> Read<Option<Url>> {
+    let is_base = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && (url.username(), url.password(), url.query(), url.fragment()) == ("", None, None, None)
+    };
+    match text.parse().ok().filter(is_base) {
+        None if !text.is_empty() => {
+            Err("use an http or https URL with no user name or query, such as https://example.com/hawker".into())
+        }
+        url => Ok(url),
+    }
+}
+
+pub fn key(text: &str) -> Read<Option<SecretString>> {
+    if !text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Err("a key has only visible ASCII characters and no spaces; copy it again".into());
+    }
+    Ok((!text.is_empty()).then(|| text.into()))
+}
+
+pub fn ranges(text: &str) -> Read<Vec<IpNet>> {
+    let range = |entry: &str| {
+        let range = entry.parse().or_else(|_| entry.parse::<IpAddr>().map(IpNet::from));
+        range.map_err(|_| format!("`{entry}` is not an address or a CIDR range, such as 10.0.0.0/8"))
+    };
+    list(text).map(range).collect()
+}
+
+pub fn list(text: &str) -> impl Iterator<Item = &str> {
+    text.split(',').map(str::trim).filter(|entry| !entry.is_empty())
+}
+
+pub fn switch(text: &str) -> Read<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "on" | "true" => Ok(true),
+        "off" | "false" => Ok(false),
+        _ => Err("use on or off".into()),
+    }
+}
+
+pub fn positive(text: &str) -> Read<NonZeroU32> {
+    const MOST: u32 = 100_000_000;
+    let number = text.parse().ok().filter(|number: &NonZeroU32| number.get() <= MOST);
+    number.ok_or_else(|| format!("use a whole number from 1 to {MOST}"))
+}
+
+pub fn level(text: &str) -> Read<LevelFilter> {
+    text.parse().map_err(|_| "use off, error, warn, info, debug or trace".into())
+}
+
+pub fn log_format(text: &str) -> Read<LogFormat> {
+    match text.to_ascii_lowercase().as_str() {
+        "text" => Ok(LogFormat::Text),
+        "json" => Ok(LogFormat::Json),
+        _ => Err("use text or json".into()),
+    }
+}

@@ -1,0 +1,98 @@
+//! Every setting, declared once. Its field is also its key in hawker.toml and, with hyphens, its flag.
+
+use std::net::SocketAddr;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use hawker_egress::Allowlist;
+use hawker_flow::Usdc;
+use ipnet::IpNet;
+use secrecy::SecretString;
+use tracing::level_filters::LevelFilter;
+use url::Url;
+
+use super::{Declaration, Secrets, Sources, read};
+use crate::failure::Result;
+use crate::logging::LogFormat;
+
+// The commands that heed a setting.
+const SERVER: &[&str] = &["serve"];
+const RUNNERS: &[&str] = &["serve", "run"];
+const CHECKERS: &[&str] = &["serve", "run", "check"];
+const SENDER: &[&str] = &["send"];
+const CLIENTS: &[&str] = &["launch", "agents", "runs", "secrets", "workspaces", "send"];
+const OWNERS: &[&str] = &["launch", "agents", "runs", "secrets", "workspaces"];
+const SERVER_AND_OWNERS: &[&str] = &["serve", "launch", "agents", "runs", "secrets", "workspaces"];
+const DATA_USERS: &[&str] = &["serve", "check", "launch", "agents", "runs", "secrets", "workspaces", "send"];
+
+/// The one setting whose bad value gives way to its default.
+pub const FORGIVING: &str = "RUN_COST_CEILING_USDC";
+
+macro_rules! settings {
+    ($(
+        #[doc = $about:literal]
+        $key:ident: $type:ty = ($variable:literal, $default:literal, $read:expr, $commands:expr);
+    )*) => {
+        pub struct Settings {
+            $(#[doc = $about] pub $key: $type,)*
+            pub secrets: Secrets,
+        }
+
+        pub const DECLARATIONS: &[Declaration] = &[$(Declaration {
+            key: stringify!($key),
+            variable: $variable,
+            default: $default,
+            about: $about.trim_ascii(),
+            commands: $commands,
+        }),*];
+
+        pub fn resolve(sources: &mut Sources, secrets: Secrets) -> Result<Settings> {
+            Ok(Settings { $($key: sources.get($variable, $read)?,)* secrets })
+        }
+    };
+}
+
+settings! {
+    /// The address and port to listen on. Port 0 picks a free one.
+    listen: SocketAddr = ("HAWKER_LISTEN", "127.0.0.1:4020", read::address, SERVER);
+    /// The base of every URL that Hawker hands out, path prefix included. Unset, it follows the listen address.
+    public_url: Option<Url> = ("HAWKER_PUBLIC_URL", "", read::base_url, SERVER);
+    /// The folder for the database and the key files. One server to a folder.
+    data: PathBuf = ("HAWKER_DATA", "./hawker-data", read::parsed, DATA_USERS);
+    /// The key of the `default` workspace. Unset, it is `admin.key` in the data folder.
+    admin_key: Option<SecretString> = ("HAWKER_ADMIN_KEY", "", read::key, SERVER_AND_OWNERS);
+    /// 64 hex digits that encrypt stored secrets. Unset, it is `master.key` in the data folder.
+    master_key: Option<SecretString> = ("HAWKER_MASTER_KEY", "", read::key, SERVER);
+    /// Private addresses that the `default` workspace's flows may reach: hosts, `host:port` and CIDR ranges.
+    egress_allow: Allowlist = ("HAWKER_EGRESS_ALLOW", "", read::parsed, RUNNERS);
+    /// Addresses and CIDR ranges of the proxies whose forwarding headers count.
+    trusted_proxies: Vec<IpNet> = ("HAWKER_TRUSTED_PROXIES", "", read::ranges, SERVER);
+    /// `on`, or `off` for benchmarks.
+    rate_limits: bool = ("HAWKER_RATE_LIMITS", "on", read::switch, SERVER);
+    /// Requests a second that one address may send to the public routes.
+    address_rate: NonZeroU32 = ("HAWKER_ADDRESS_RATE", "50", read::positive, SERVER);
+    /// Requests that one address may send at once.
+    address_burst: NonZeroU32 = ("HAWKER_ADDRESS_BURST", "200", read::positive, SERVER);
+    /// Calls a second that one agent takes.
+    agent_rate: NonZeroU32 = ("HAWKER_AGENT_RATE", "100", read::positive, SERVER);
+    /// Calls that one agent takes at once.
+    agent_burst: NonZeroU32 = ("HAWKER_AGENT_BURST", "500", read::positive, SERVER);
+    /// Runs in flight on the server, past which callers get 503.
+    max_runs: NonZeroU32 = ("HAWKER_MAX_RUNS", "1024", read::positive, SERVER);
+    /// Runs in flight for one agent.
+    max_runs_per_agent: NonZeroU32 = ("HAWKER_MAX_RUNS_PER_AGENT", "256", read::positive, SERVER);
+    /// The most that one run may spend.
+    run_cost_ceiling_usdc: Usdc = ("RUN_COST_CEILING_USDC", "5", read::parsed, CHECKERS);
+    /// The daily budget of an agent that is launched without one.
+    agent_daily_cost_cap_usdc: Usdc = ("AGENT_DAILY_COST_CAP_USDC", "25", read::parsed, SERVER);
+    /// `off`, `error`, `warn`, `info`, `debug` or `trace`.
+    log: LevelFilter = ("HAWKER_LOG", "info", read::level, RUNNERS);
+    /// `text`, or `json` for one object a line.
+    log_format: LogFormat = ("HAWKER_LOG_FORMAT", "text", read::log_format, RUNNERS);
+    /// The server to talk to. Unset, it is the one that runs on the data folder.
+    url: Option<Url> = ("HAWKER_URL", "", read::base_url, CLIENTS);
+    /// A workspace's key. Unset, it is the admin key, for the server on the data folder only.
+    key: Option<SecretString> = ("HAWKER_KEY", "", read::key, OWNERS);
+    /// The agent's webhook secret. Unset, it is read from a prompt or standard input.
+    webhook_secret: Option<SecretString> = ("HAWKER_WEBHOOK_SECRET", "", read::key, SENDER);
+}

@@ -1,0 +1,47 @@
+# Takes the body of a GitHub push event, and posts each new commit on the default branch to a chat channel.
+# The channel's URL is a secret; see post-message.yaml.
+id: announce-push
+name: Announce pushed commits
+description: Posts one chat message for each new commit on a repository's default branch.
+launch: {}
+
+nodes:
+  - id: push
+    type: webhook
+    params:
+      note: The JSON body of a GitHub push event.
+
+  - id: messages
+    type: transform
+    params:
+      expression: |
+        in.ref == "refs/heads/" + default(in.repository.default_branch, "main")
+          ? map(where(default(in.commits, []), "distinct", true), commit => {
+              text: commit.author.name + " pushed to " + in.repository.full_name + ": "
+                + split(commit.message, "\n")[0] + " " + commit.url
+            })
+          : []
+
+  # One at a time keeps the messages in order. One that fails does not stop the rest.
+  - id: each
+    type: loop
+    params:
+      flowId: post-message
+      concurrency: 1
+      maxIterations: 200
+      collect: result
+
+  - id: summary
+    type: transform
+    params:
+      expression: "{ posted: len(compact(in)), failed: errors }"
+
+  - id: reply
+    type: output
+
+edges:
+  - { source: push, target: messages }
+  - { source: messages, target: each }
+  - { source: each, target: summary }
+  - { source: each, sourceHandle: errors, target: summary, targetHandle: errors }
+  - { source: summary, target: reply }
