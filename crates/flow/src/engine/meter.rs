@@ -21,6 +21,8 @@ pub(super) struct Meter {
     deadline: Instant,
     cancel: CancellationToken,
     readings: Mutex<Readings>,
+    /// Where frames wait for the next turn, so that it wakes one of them and not thousands.
+    line: tokio::sync::Mutex<()>,
     /// Rings when something stops, or a reservation closes.
     pub changed: Notify,
 }
@@ -48,7 +50,7 @@ impl Meter {
         };
         // The bound keeps the sum from overflowing.
         let deadline = now + timeout.min(Duration::from_secs(u32::MAX.into()));
-        Self { deadline, cancel, readings: Mutex::new(readings), changed: Notify::new() }
+        Self { deadline, cancel, readings: Mutex::new(readings), line: Default::default(), changed: Notify::new() }
     }
 
     pub fn start_turn(&self) {
@@ -58,18 +60,24 @@ impl Meter {
 
     /// Counts a visit to a node, after giving the thread back if the turn is over. Gives the time.
     pub async fn visit(&self) -> Instant {
-        loop {
-            let now = Instant::now();
-            {
-                let mut readings = self.readings.lock();
-                let visits = readings.visits - readings.visits_before_turn;
-                if visits == 0 || visits < NODES_A_TURN && now < readings.turn_started + TURN {
-                    readings.visits += 1;
-                    return now;
-                }
-            }
-            tokio::task::yield_now().await;
+        if let Some(now) = self.visit_in_turn() {
+            return now;
         }
+        let _first_in_line = self.line.lock().await;
+        loop {
+            match self.visit_in_turn() {
+                Some(now) => return now,
+                None => tokio::task::yield_now().await,
+            }
+        }
+    }
+
+    fn visit_in_turn(&self) -> Option<Instant> {
+        let (now, mut readings) = (Instant::now(), self.readings.lock());
+        let visits = readings.visits - readings.visits_before_turn;
+        let in_turn = visits == 0 || visits < NODES_A_TURN && now < readings.turn_started + TURN;
+        readings.visits += u64::from(in_turn);
+        in_turn.then_some(now)
     }
 
     /// Waits until everything in the run that can go on without the outside world has done so.
@@ -79,7 +87,8 @@ impl Meter {
         while quiet_turns < 2 {
             let before = self.readings.lock().visits;
             tokio::task::yield_now().await;
-            quiet_turns = if self.readings.lock().visits == before { quiet_turns + 1 } else { 0 };
+            let quiet = self.readings.lock().visits == before && self.line.try_lock().is_ok();
+            quiet_turns = if quiet { quiet_turns + 1 } else { 0 };
         }
     }
 

@@ -75,19 +75,20 @@ impl<'a> Walk<'a> {
 
     pub async fn finish(mut self) -> Ended {
         loop {
-            if self.stop.is_none()
-                && let Some(position) = self.ready.pop_front()
-            {
-                let instant = self.frame.run.meter.visit().await;
-                if let Err(stop) = self.decide(Started { position, at: Timestamp::now(), instant }) {
-                    self.halt(stop);
+            let next = self.ready.front().copied().filter(|_| self.stop.is_none());
+            let meter = &self.frame.run.meter;
+            let running = self.waiting.as_mut().filter(|waiting| !waiting.is_empty());
+            // Nested frames go on while this one waits for its turn, since they may be ahead of it in line.
+            tokio::select! {
+                biased;
+                Some((position, instant)) = async { Some((next?, meter.visit().await)) } => {
+                    self.ready.pop_front();
+                    if let Err(stop) = self.decide(Started { position, at: Timestamp::now(), instant }) {
+                        self.halt(stop);
+                    }
                 }
-            } else if let Some(waiting) = &mut self.waiting
-                && let Some(finished) = waiting.next().await
-            {
-                self.conclude(finished);
-            } else {
-                break;
+                Some(finished) = async { running?.next().await } => self.conclude(finished),
+                else => break,
             }
         }
         let records = self.frame.flow.nodes.iter().zip(self.slots).map(|(node, slot)| (node.id.clone(), slot.record));

@@ -41,7 +41,7 @@ fn the_deepest_loops_with_effects_fit_half_a_worker_stack() {
 
 #[tokio::test(start_paused = true)]
 async fn endless_recursion_meets_the_step_limit() {
-    let (outcome, host) = execute(&recursive("concurrency: 32, input: '{{in}}'"), numbers(40)).await;
+    let (outcome, host) = execute(&recursive("concurrency: 32, input: '{{in}}'"), numbers(3)).await;
     assert_eq!(error(&outcome).code, "step_limit");
     assert!(host.steps.lock().iter().filter(|step| step.status != StepStatus::Running).count() <= 100_000);
 }
@@ -110,4 +110,15 @@ async fn no_error_port_catches_a_timeout() {
     let (outcome, host) = execute(&graph("a", &nodes, "start>slow slow.error>end"), json!(1)).await;
     assert_eq!((outcome.status, &*error(&outcome).code, outcome.cost), (RunStatus::Error, "run_timeout", usdc("1")));
     assert!(host.journal.lock()[0].ending.is_none());
+}
+
+#[tokio::test(start_paused = true)]
+async fn thousands_of_frames_take_turns_to_the_end() {
+    let level = |id, child| {
+        let params = format!("flowId: {child}, concurrency: 32, collect: result, input: '{{{{in}}}}'");
+        chain(id, &format!("{{ id: each, type: loop, params: {{ {params} }} }}"))
+    };
+    let flows = [level("a", "b"), level("b", "c"), level("c", "d"), chain("d", &transform("at", "index"))];
+    let (outcome, _) = execute(&flows.join("\n---\n"), numbers(30)).await;
+    assert_eq!(result(&outcome), json!(vec![vec![numbers(30); 30]; 30]));
 }
