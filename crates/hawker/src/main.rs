@@ -20,7 +20,7 @@ use crate::failure::Result;
 use crate::settings::Settings;
 
 #[derive(Parser)]
-#[command(version, about, after_help = "New here? Try: hawker init my-flows && hawker serve my-flows")]
+#[command(version, about, after_help = "New here? Start with: hawker init my-flows")]
 struct Hawker {
     #[command(subcommand)]
     command: Command,

@@ -18,16 +18,13 @@ pub struct Args {
 
 pub fn run(Args { dir }: Args) -> Result {
     fs::create_dir_all(&dir).map_err(|error| Failure::unwritable(&dir, error))?;
-    let flow = dir.join("hello.yaml");
-    create(&flow, STARTER)?;
+    create(&dir.join("hello.yaml"), STARTER)?;
     create(&dir.join("flow.schema.json"), &format!("{:#}\n", hawker_flow::flow_schema()))?;
     // The data folder holds keys, which must not reach git.
     create(&dir.join(".gitignore"), "hawker-data/\n")?;
-    print::line(format!(
-        "\nNext:\n  hawker run {} --input '{{\"name\": \"world\"}}'\n  hawker serve {} --watch",
-        quoted(flow.display()),
-        quoted(dir.display()),
-    ))
+    let cd = if dir == Path::new(".") { String::new() } else { format!("\n  cd {}", quoted(dir.display())) };
+    let run = r#"hawker run hello.yaml --input '{"name": "world"}'"#;
+    print::line(format!("\nNext:{cd}\n  {run}\n  hawker serve . --watch"))
 }
 
 fn create(path: &Path, content: &str) -> Result {

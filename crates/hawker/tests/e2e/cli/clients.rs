@@ -166,7 +166,7 @@ async fn the_admin_key_goes_only_to_the_running_local_server() {
 
     // As if another program had taken the port after a crash.
     server.kill().await;
-    server.folder().write("hawker-data/address", other.url(""));
+    std::fs::write(server.data().join("address"), other.url("")).unwrap();
     at(&server, "agents").await.exits(1).complains("no server is running");
     assert!(other.requests().is_empty());
 

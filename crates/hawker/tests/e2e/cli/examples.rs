@@ -54,7 +54,7 @@ async fn announce_push_posts_each_new_commit_of_the_default_branch() {
     let result = deliver("main").await.expect(200)["result"].take();
     assert_eq!((&result["posted"], &result["failed"][0]["index"]), (&json!(1), &json!(1)), "{result}");
     let first = &chat.requests()[0];
-    assert_eq!(first.uri.path(), "/hooks/hush");
+    assert_eq!((first.method.as_str(), first.uri.path()), ("POST", "/hooks/hush"));
     assert_eq!(first.json(), json!({ "text": "build-bot pushed to shop/site: Say \"hi\" https://git.invalid/a" }));
 }
 

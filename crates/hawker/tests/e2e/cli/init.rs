@@ -6,7 +6,7 @@ use crate::support::{Folder, Server};
 #[tokio::test]
 async fn the_starter_runs_and_serves() {
     let folder = Folder::new();
-    folder.hawker(["init", "my flows"]).await.success().prints("hawker serve 'my flows'");
+    folder.hawker(["init", "my flows"]).await.success().prints("cd 'my flows'");
     let schema: Value = serde_json::from_str(&folder.read("my flows/flow.schema.json")).unwrap();
     assert!(schema["properties"]["nodes"].is_object());
     assert!(folder.read("my flows/hello.yaml").contains("$schema=./flow.schema.json"));

@@ -84,6 +84,13 @@ async fn a_subflow_that_was_not_named_is_saved_but_not_launched() {
 }
 
 #[tokio::test]
+async fn a_second_server_leaves_the_first_one_reachable() {
+    let server = Server::start().await;
+    server.folder().hawker(["serve", "--listen", "127.0.0.1:0"]).await.exits(1).complains("HAWKER_DATA");
+    server.folder().hawker(["agents"]).await.success();
+}
+
+#[tokio::test]
 async fn a_taken_port_names_the_flag() {
     let receiver = Receiver::ok().await;
     Folder::new().hawker(["serve", "--listen", &receiver.host()]).await.exits(1).complains("--listen");
