@@ -1,1 +1,93 @@
 //! Launches, the life of a run, and secrets.
+//!
+//! A method that changes something commits it and then updates what is held in memory, so its future must be
+//! run to the end.
+
+mod agent;
+mod call;
+mod config;
+mod drafts;
+mod error;
+mod folder;
+mod local;
+mod network;
+mod run;
+mod secrets;
+mod vault;
+mod webhook;
+mod workspaces;
+
+use std::sync::Arc;
+
+use hawker_store::Store;
+use parking_lot::RwLock;
+
+pub use agent::{Agent, Launched, Settings};
+pub use call::{Call, Caller};
+pub use config::Config;
+pub use drafts::DraftRun;
+pub use error::{Error, Result};
+pub use folder::{ADMIN_KEY_FILE, OpenError};
+pub use hawker_store::{
+    AgentId, Clock, Draft, DraftSummary, Expect, Key, KeyId, RefusedDelivery, RunFilter, RunId, Version, Workspace,
+    WorkspaceId,
+};
+pub use local::run_locally;
+pub use run::{Event, RecordedStep, RunDetail, RunListing, RunObject, Started};
+pub use secrets::SecretListing;
+pub use webhook::{Delivery, Unverified, Verified, sign_webhook};
+pub use workspaces::{Member, NewKey, WorkspaceChange};
+
+pub struct Runtime {
+    config: Config,
+    store: Store,
+    vault: vault::Vault,
+    network: network::Network,
+    workspaces: RwLock<workspaces::Workspaces>,
+    agents: RwLock<agent::Directory>,
+    runs: run::Runs,
+    /// Held while a workspace or an agent is changed, so that memory follows the database in order.
+    changing: tokio::sync::Mutex<()>,
+    _folder: folder::Lock,
+}
+
+impl Runtime {
+    /// Opens the data folder, making it and its keys on the first start.
+    pub async fn open(config: Config) -> Result<Arc<Self>, OpenError> {
+        let folder::Opened { store, vault, admin_key, lock } = folder::open(&config).await?;
+        Ok(Arc::new(Self {
+            workspaces: RwLock::new(workspaces::Workspaces::load(&store, &admin_key, config.clock.now()).await?),
+            agents: RwLock::new(agent::Directory::load(&store, &vault, &config).await?),
+            network: network::Network::new(&config.egress_allow),
+            runs: run::Runs::new(config.max_runs),
+            changing: tokio::sync::Mutex::default(),
+            _folder: lock,
+            config,
+            store,
+            vault,
+        }))
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub async fn check_health(&self) -> Result<()> {
+        Ok(self.store.ping().await?)
+    }
+
+    /// Refuses new runs, and waits for the others until 30 seconds after its first call.
+    pub async fn drain(&self) {
+        self.runs.drain().await;
+    }
+
+    /// Drains, then closes the database.
+    pub async fn close(&self) {
+        self.drain().await;
+        self.store.close().await;
+    }
+
+    fn now(&self) -> jiff::Timestamp {
+        self.config.clock.now()
+    }
+}

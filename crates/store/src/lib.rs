@@ -1,1 +1,48 @@
-//! All SQL, the migrations and the batching writer.
+//! All SQL, the migrations and the batching writer. A write that has returned is on disk.
+
+mod agents;
+mod claims;
+mod clock;
+mod deliveries;
+mod flows;
+mod ids;
+mod journal;
+mod open;
+mod runs;
+mod secrets;
+mod sql;
+#[cfg(test)]
+mod tests;
+mod workspaces;
+mod writer;
+
+pub use agents::{AgentRecord, SlugTaken, Version, WebhookSecrets};
+pub use claims::{Claim, Earlier};
+pub use clock::Clock;
+pub use deliveries::RefusedDelivery;
+pub use flows::{Draft, DraftSummary, Expect, Frozen};
+pub use ids::{AgentId, KeyId, RunId, WorkspaceId, digest, random_hex};
+pub use journal::{Budget, Payers};
+pub use open::OpenError;
+pub use runs::{RunEnd, RunFilter, RunHead, RunSummary, StoredRun};
+pub use secrets::SealedSecret;
+pub use workspaces::{Key, Workspace};
+
+/// A handle on the database; clones share its connections.
+#[derive(Clone)]
+pub struct Store {
+    readers: sqlx::AnyPool,
+    writer: writer::Writer,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Database(#[from] sqlx::Error),
+    #[error("a stored record cannot be read or written: {0}")]
+    Record(#[from] serde_json::Error),
+    #[error("the database is closed")]
+    Closed,
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,137 @@
+//! Launching, rolling back and withdrawing. A flow has at most one agent.
+
+use std::sync::Arc;
+
+use hawker_flow::{Launch, Program, Source, TriggerKind, flow_id, is_flow_id};
+use hawker_store::{AgentId, AgentRecord, Expect, Frozen, WebhookSecrets, WorkspaceId};
+use secrecy::SecretString;
+use tokio::sync::OnceCell;
+
+use super::{Agent, unknown_agent};
+use crate::{Error, Result, Runtime};
+
+pub struct Launched {
+    pub agent: Arc<Agent>,
+    pub program: Arc<Program>,
+    /// Only from the launch that made it.
+    pub webhook_secret: Option<SecretString>,
+}
+
+impl Runtime {
+    /// Freezes the saved flow as its agent's next version.
+    pub async fn launch(&self, workspace: &WorkspaceId, flow_id: &str, settings: Launch) -> Result<Launched> {
+        let program = self.compile_draft(workspace, flow_id).await?;
+        self.launch_program(workspace, program, settings).await
+    }
+
+    /// Saves the flows in the default workspace, and launches those with a `launch` block that have changed.
+    pub async fn deploy(&self, flows: &[Source]) -> Result<Vec<Launched>> {
+        let workspace = WorkspaceId::default();
+        let saves = flows
+            .iter()
+            .map(|flow| self.save_draft(&workspace, flow_id(flow).unwrap_or_default(), flow, Expect::Anything));
+        futures_util::future::try_join_all(saves).await?;
+        let mut launched = Vec::new();
+        for flow in flows.iter().filter(|flow| !flow.value()["launch"].is_null()) {
+            let program = Arc::new(self.compile(&workspace, flow.clone()).await??);
+            launched.push(match self.already_launched(&workspace, &program).await? {
+                Some(agent) => Launched { program: self.program(&agent).await?, agent, webhook_secret: None },
+                None => self.launch_program(&workspace, program, Launch::default()).await?,
+            });
+        }
+        Ok(launched)
+    }
+
+    /// Compares with the newest version and not the live one, so that a restart does not undo a rollback.
+    async fn already_launched(&self, workspace: &WorkspaceId, program: &Program) -> Result<Option<Arc<Agent>>> {
+        let agent = self.agents.read().of_flow(workspace, program.id());
+        let Some(agent) = agent.filter(|agent| !agent.record.withdrawn) else { return Ok(None) };
+        let hash = Frozen::new(program.definitions())?.hash;
+        Ok(self.versions(&agent).await?.first().is_some_and(|newest| newest.program == *hash).then_some(agent))
+    }
+
+    async fn launch_program(&self, workspace: &WorkspaceId, program: Arc<Program>, given: Launch) -> Result<Launched> {
+        let _changing = self.changing.lock().await;
+        let before = self.agents.read().of_flow(workspace, program.id());
+        let newest = match &before {
+            Some(agent) => self.versions(agent).await?.first().map_or(0, |newest| newest.version),
+            None => 0,
+        };
+        let before = before.as_ref().map(|agent| &agent.record);
+        let live = before.filter(|record| !record.withdrawn);
+        let settings =
+            given.over(program.launch().or(live.map(|record| &record.settings)).cloned().unwrap_or_default());
+        let slug = settings.slug.clone().unwrap_or_else(|| program.id().into());
+        if !is_flow_id(&slug) {
+            return Err(Error::bad_request("A `slug` is 1 to 63 lower-case letters, digits and hyphens."));
+        }
+        let frozen = Frozen::new(program.definitions())?;
+        let mut record = AgentRecord {
+            id: before.map_or_else(AgentId::generate, |record| record.id.clone()),
+            workspace_id: workspace.clone(),
+            flow_id: program.id().into(),
+            slug,
+            version: newest + 1,
+            program: frozen.hash.clone(),
+            settings,
+            webhook_secrets: live.map(|record| record.webhook_secrets.clone()).unwrap_or_default(),
+            withdrawn: false,
+            created_at: before.map_or(self.now(), |record| record.created_at),
+            updated_at: self.now(),
+        };
+        let needs_secret = program.trigger(TriggerKind::Webhook).is_some() && record.webhook_secrets.current.is_none();
+        let webhook_secret = needs_secret.then(|| self.renew_webhook_secret(&mut record)).transpose()?;
+        let agent = self.save_agent(record, Some(&frozen), Some(program.clone())).await?;
+        tracing::info!(agent = agent.slug(), version = agent.version(), "launched");
+        Ok(Launched { agent, program, webhook_secret })
+    }
+
+    /// Makes an earlier version live again. The settings stay.
+    pub async fn roll_back(&self, agent: &Agent, version: u32) -> Result<Arc<Agent>> {
+        let versions = self.versions(agent).await?;
+        let Some(wanted) = versions.iter().find(|known| known.version == version) else {
+            return Err(Error::not_found(format!("The agent has versions 1 to {}.", versions.len())));
+        };
+        let change = |record: &mut AgentRecord| {
+            (record.version, record.program) = (version, wanted.program.as_str().into());
+            Ok(())
+        };
+        Ok(self.change_agent(agent, change).await?.0)
+    }
+
+    /// Runs that have started go on, and the history stays.
+    pub async fn withdraw(&self, agent: &Agent) -> Result<()> {
+        let change = |record: &mut AgentRecord| {
+            (record.withdrawn, record.webhook_secrets) = (true, WebhookSecrets::default());
+            Ok(())
+        };
+        self.change_agent(agent, change).await.map(drop)
+    }
+
+    /// Applies `change` to what the agent is by now.
+    pub(crate) async fn change_agent<T>(
+        &self,
+        agent: &Agent,
+        change: impl FnOnce(&mut AgentRecord) -> Result<T>,
+    ) -> Result<(Arc<Agent>, T)> {
+        let _changing = self.changing.lock().await;
+        let current = self.agents.read().live(agent.id().as_str()).ok_or_else(unknown_agent)?;
+        let mut record = AgentRecord { updated_at: self.now(), ..current.record.clone() };
+        let output = change(&mut record)?;
+        Ok((self.save_agent(record, None, None).await?, output))
+    }
+
+    async fn save_agent(
+        &self,
+        record: AgentRecord,
+        new_version: Option<&Frozen>,
+        compiled: Option<Arc<Program>>,
+    ) -> Result<Arc<Agent>> {
+        let agent = Agent { program: OnceCell::new_with(compiled), ..Agent::new(record, &self.vault, &self.config)? };
+        if self.store.save_agent(&agent.record, new_version).await?.is_err() {
+            let message = format!("The slug `{}` is taken. Launch with another `slug`.", agent.slug());
+            return Err(Error::conflict("slug_taken", message));
+        }
+        Ok(self.agents.write().put(agent))
+    }
+}

@@ -1,0 +1,117 @@
+//! Launched agents, all held in memory.
+
+mod directory;
+mod launch;
+
+use std::sync::Arc;
+
+use hawker_flow::{Mode, Program, Usdc, WebhookSettings};
+use hawker_store::{AgentId, AgentRecord, Version, WorkspaceId};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio::sync::{OnceCell, Semaphore};
+
+pub(crate) use directory::Directory;
+pub use launch::Launched;
+
+use crate::vault::Vault;
+use crate::webhook::WebhookKeys;
+use crate::{Config, Error, Result, Runtime};
+
+/// An agent at one moment. A change to it makes a new one.
+pub struct Agent {
+    pub settings: Settings,
+    pub(crate) record: AgentRecord,
+    pub(crate) webhook_keys: WebhookKeys,
+    /// One permit for each run that it may have at once, shared by all its versions.
+    pub(crate) slots: Arc<Semaphore>,
+    program: OnceCell<Arc<Program>>,
+}
+
+/// The launch settings, with the defaults filled in.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Settings {
+    pub slug: String,
+    pub mode: Mode,
+    pub public: bool,
+    pub daily_budget_usdc: Usdc,
+    pub webhook: WebhookSettings,
+}
+
+impl Agent {
+    fn new(record: AgentRecord, vault: &Vault, config: &Config) -> Result<Self> {
+        let given = &record.settings;
+        let settings = Settings {
+            slug: record.slug.clone(),
+            mode: given.mode.unwrap_or_default(),
+            public: given.public.unwrap_or(false),
+            daily_budget_usdc: given.daily_budget_usdc.unwrap_or(config.agent_daily_budget),
+            webhook: given.webhook.clone().unwrap_or_default(),
+        };
+        let slots = Arc::new(Semaphore::new(config.max_runs_per_agent.min(Semaphore::MAX_PERMITS)));
+        Ok(Self { settings, webhook_keys: WebhookKeys::open(&record, vault)?, slots, record, program: OnceCell::new() })
+    }
+
+    pub fn id(&self) -> &AgentId {
+        &self.record.id
+    }
+
+    pub fn slug(&self) -> &str {
+        &self.record.slug
+    }
+
+    pub fn workspace(&self) -> &WorkspaceId {
+        &self.record.workspace_id
+    }
+
+    pub fn flow_id(&self) -> &str {
+        &self.record.flow_id
+    }
+
+    pub fn version(&self) -> u32 {
+        self.record.version
+    }
+
+    pub fn updated_at(&self) -> Timestamp {
+        self.record.updated_at
+    }
+}
+
+impl Runtime {
+    /// Finds an agent by id or slug, if `workspace` may call it. A private one is refused exactly as an unknown one is.
+    pub fn callable_agent(&self, name: &str, workspace: Option<&WorkspaceId>) -> Result<Arc<Agent>> {
+        let found = self.agents.read().live(name);
+        found.filter(|agent| agent.settings.public || workspace == Some(agent.workspace())).ok_or_else(unknown_agent)
+    }
+
+    pub fn owned_agent(&self, name: &str, workspace: &WorkspaceId) -> Result<Arc<Agent>> {
+        self.agents.read().live(name).filter(|agent| agent.workspace() == workspace).ok_or_else(unknown_agent)
+    }
+
+    /// As [`Self::owned_agent`], but also finds a withdrawn one, whose runs remain.
+    pub fn past_agent(&self, name: &str, workspace: &WorkspaceId) -> Result<Arc<Agent>> {
+        let withdrawn = || self.agents.read().withdrawn(name, workspace);
+        self.owned_agent(name, workspace).or_else(|unknown| withdrawn().ok_or(unknown))
+    }
+
+    /// Up to `limit` of the live agents that `keep` accepts, in the order of their slugs.
+    pub fn agents(&self, after: &str, limit: usize, keep: impl Fn(&Agent) -> bool) -> Vec<Arc<Agent>> {
+        self.agents.read().after(after).filter(|agent| keep(agent)).take(limit).cloned().collect()
+    }
+
+    /// Compiled on first use, so that a server with many agents starts at once.
+    pub async fn program(&self, agent: &Agent) -> Result<Arc<Program>> {
+        agent.program.get_or_try_init(|| self.thaw(&agent.record.program)).await.cloned()
+    }
+
+    /// Newest first.
+    pub async fn versions(&self, agent: &Agent) -> Result<Vec<Version>> {
+        Ok(self.store.versions(agent.id()).await?)
+    }
+}
+
+pub(crate) fn unknown_agent() -> Error {
+    Error::not_found("There is no such agent. If it is private, send its workspace's key as `Authorization: Bearer`.")
+}

@@ -1,0 +1,43 @@
+//! What the operator decides.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use hawker_egress::Allowlist;
+use hawker_flow::{Secret, Usdc};
+use hawker_store::Clock;
+use secrecy::SecretString;
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub data: PathBuf,
+    /// Without one, the file in the data folder.
+    pub admin_key: Option<SecretString>,
+    /// 64 hex digits. Without one, the file in the data folder.
+    pub master_key: Option<SecretString>,
+    /// For the flows of the default workspace, as are the secrets.
+    pub egress_allow: Allowlist,
+    pub secrets: HashMap<String, Secret>,
+    pub run_cost_ceiling: Usdc,
+    pub agent_daily_budget: Usdc,
+    pub max_runs: usize,
+    pub max_runs_per_agent: usize,
+    pub clock: Clock,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            data: "hawker-data".into(),
+            admin_key: None,
+            master_key: None,
+            egress_allow: Allowlist::default(),
+            secrets: HashMap::new(),
+            run_cost_ceiling: Usdc::whole(5),
+            agent_daily_budget: Usdc::whole(25),
+            max_runs: 1024,
+            max_runs_per_agent: 256,
+            clock: Clock::default(),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Running a flow with no server and no stored state.
+
+use futures_util::future::{BoxFuture, ready};
+use hawker_expr::Value;
+use hawker_flow::{Ending, Failure, Host, HttpReply, HttpRequest, Intent, OverBudget, Program, RunRequest, Step};
+use hawker_store::{RunId, WorkspaceId};
+use tokio_util::sync::CancellationToken;
+
+use crate::network::Network;
+use crate::{Config, RunObject};
+
+pub async fn run_locally(
+    config: &Config,
+    program: &Program,
+    trigger: &str,
+    input: Value,
+    dry_run: bool,
+    cancel: CancellationToken,
+    observe: &(dyn Fn(Step) + Send + Sync),
+) -> RunObject {
+    let id = RunId::generate();
+    // With no history, the whole of the day's budget is left.
+    let budget = program.launch().and_then(|launch| launch.daily_budget_usdc).unwrap_or(config.agent_daily_budget);
+    let request = RunRequest {
+        id: id.to_string(),
+        started_at: config.clock.now(),
+        trigger: trigger.into(),
+        input,
+        dry_run,
+        ceiling: config.run_cost_ceiling.min(budget),
+        timeout: program.timeout(),
+        secrets: config.secrets.clone(),
+        journal: Vec::new(),
+        cancel,
+    };
+    let host = LocalHost { network: Network::new(&config.egress_allow), observe };
+    RunObject::of(id, dry_run, &hawker_flow::run(program, request, &host).await)
+}
+
+struct LocalHost<'a> {
+    network: Network,
+    observe: &'a (dyn Fn(Step) + Send + Sync),
+}
+
+impl Host for LocalHost<'_> {
+    fn begin<'a>(&'a self, _: &'a Intent) -> BoxFuture<'a, Result<(), OverBudget>> {
+        Box::pin(ready(Ok(())))
+    }
+
+    fn finish<'a>(&'a self, _: &'a Intent, _: &'a Ending) -> BoxFuture<'a, ()> {
+        Box::pin(ready(()))
+    }
+
+    fn send(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpReply, Failure>> {
+        Box::pin(async { self.network.send(&WorkspaceId::default(), request).await })
+    }
+
+    fn observe(&self, step: Step) {
+        (self.observe)(step);
+    }
+}

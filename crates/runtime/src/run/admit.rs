@@ -1,0 +1,146 @@
+//! Accepting a run: repeats, limits, and when it goes to disk.
+
+use std::sync::Arc;
+
+use hawker_expr::Value;
+use hawker_flow::{RunStatus, Usdc};
+use hawker_store::{Claim, Earlier, RunId};
+use http::StatusCode;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
+
+use super::host::{Leg, RunHost};
+use super::live::{Hold, Live};
+use super::{Plan, RunObject};
+use crate::{Error, Result, Runtime};
+
+const DAY_SECONDS: i64 = 86_400;
+
+/// A run that is on disk. It goes on whether or not anyone waits for it.
+pub struct Started {
+    runtime: Arc<Runtime>,
+    known: RunObject,
+    /// Spares a waiting caller from reading back a run that has just ended.
+    live: Option<Arc<Live>>,
+    for_owner: bool,
+}
+
+impl Started {
+    pub(super) fn running(runtime: &Arc<Runtime>, run_id: RunId, dry_run: bool, live: Option<Arc<Live>>) -> Self {
+        let (status, result, total_cost_usdc) = (RunStatus::Running, Value::Null, Usdc::ZERO);
+        let known = RunObject { run_id, status, result, error: None, total_cost_usdc, dry_run, outputs: None };
+        Self { runtime: runtime.clone(), known, live, for_owner: true }
+    }
+
+    pub(crate) fn for_stranger(self) -> Self {
+        Self { for_owner: false, ..self }
+    }
+
+    /// The run as it was accepted, and the ticket with which its end can be read.
+    pub fn detach(self) -> (RunObject, String) {
+        let ticket = self.runtime.ticket(&self.known.run_id);
+        (if self.for_owner { self.known } else { self.known.for_stranger() }, ticket)
+    }
+
+    pub async fn end(self) -> Result<RunObject> {
+        let object = match self.known.status {
+            RunStatus::Running => self.runtime.wait_for_end(&self.known.run_id, self.live).await?,
+            _ => self.known,
+        };
+        Ok(if self.for_owner { object } else { object.for_stranger() })
+    }
+}
+
+impl Runtime {
+    pub(crate) async fn begin(self: &Arc<Self>, plan: Plan, claims: Vec<Claim>, detached: bool) -> Result<Started> {
+        // A repeat gets its reply even when a new run would be refused. The insert decides between those that race.
+        if !claims.is_empty()
+            && let Some(earlier) = self.store.earlier_run(&claims, self.now()).await?
+        {
+            return self.repeat_of(earlier, plan.head.dry_run);
+        }
+        let leg = self.admit(&plan).await?;
+        let (accept, accepted) = oneshot::channel();
+        let runtime = self.clone();
+        self.runs.tasks.spawn(async move {
+            if detached || (plan.program.has_effects() && !plan.head.dry_run) {
+                Box::pin(runtime.record_then_run(plan, leg, claims, accept)).await;
+            } else {
+                accept.send(runtime.run_then_record(plan, leg, claims).await).ok();
+            }
+        });
+        accepted.await.map_err(Error::internal)?
+    }
+
+    /// Takes the run's places under the limits, and checks that there is budget left for it.
+    pub(super) async fn admit(&self, plan: &Plan) -> Result<Leg> {
+        let slots = self.take_slots(plan)?;
+        if !plan.head.dry_run && !plan.program.worst_case_cost(self.config.run_cost_ceiling).is_zero() {
+            self.check_budget(plan).await?;
+        }
+        let secrets = self.secrets_for(&plan.head.workspace_id, &plan.program).await?;
+        Ok(Leg { secrets, journal: Vec::new(), timeout: plan.program.timeout(), slots })
+    }
+
+    fn take_slots(&self, plan: &Plan) -> Result<Vec<OwnedSemaphorePermit>> {
+        if self.runs.tasks.is_closed() {
+            return Err(Error::unavailable("shutting_down", "The server is stopping. Try again shortly."));
+        }
+        let of_agent = self.agent_of(&plan.head).map(|agent| (agent.slots.clone(), "agent"));
+        let limits = of_agent.into_iter().chain([(self.runs.slots.clone(), "server")]);
+        let full = |whose| {
+            Error::unavailable(
+                "overloaded",
+                format!("The {whose} is at its limit of concurrent runs. Try again shortly."),
+            )
+        };
+        limits.map(|(slots, whose)| slots.try_acquire_owned().map_err(|_| full(whose))).collect()
+    }
+
+    async fn check_budget(&self, plan: &Plan) -> Result<()> {
+        let now = self.now();
+        if !self.store.budget_left(&self.payers(&plan.head), now).await?.is_zero() {
+            return Ok(());
+        }
+        let until_midnight = DAY_SECONDS - now.as_second().rem_euclid(DAY_SECONDS);
+        let message =
+            "Today's budget is spent. It starts again at midnight UTC, or the owner can raise `dailyBudgetUsdc`.";
+        Err(Error::new(StatusCode::TOO_MANY_REQUESTS, "budget_spent", message).retry_after(until_midnight as u64))
+    }
+
+    /// A run without effects leaves no trace until it is recorded, so one row and one commit will do.
+    async fn run_then_record(self: Arc<Self>, plan: Plan, mut leg: Leg, claims: Vec<Claim>) -> Result<Started> {
+        let _slots = std::mem::take(&mut leg.slots);
+        let (known, end) = RunHost { runtime: &self, plan: &plan, live: &Live::default() }.execute(leg).await;
+        match self.store.insert_run(&plan.head, &plan.input, Some(&end), &claims).await? {
+            Some(earlier) => self.repeat_of(earlier, plan.head.dry_run),
+            None => Ok(Started { runtime: self, known, live: None, for_owner: true }),
+        }
+    }
+
+    async fn record_then_run(
+        self: Arc<Self>,
+        plan: Plan,
+        leg: Leg,
+        claims: Vec<Claim>,
+        accept: oneshot::Sender<Result<Started>>,
+    ) {
+        let (id, dry_run) = (plan.head.id.clone(), plan.head.dry_run);
+        let Ok(hold) = Hold::take(&self, &id) else { return };
+        match self.store.insert_run(&plan.head, &plan.input, None, &claims).await {
+            Err(error) => drop(accept.send(Err(error.into()))),
+            Ok(Some(earlier)) => drop(accept.send(self.repeat_of(earlier, dry_run))),
+            Ok(None) => {
+                accept.send(Ok(Started::running(&self, id, dry_run, Some(hold.live.clone())))).ok();
+                hold.complete(plan, leg).await;
+            }
+        }
+    }
+
+    fn repeat_of(self: &Arc<Self>, earlier: Earlier, dry_run: bool) -> Result<Started> {
+        if !earlier.same_input {
+            let message = "This Idempotency-Key was used with another input. Use a new key for a new request.";
+            return Err(Error::new(StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused", message));
+        }
+        Ok(Started::running(self, earlier.run_id, dry_run, None))
+    }
+}

@@ -1,0 +1,120 @@
+//! The steps of a run, and the form in which they are stored.
+
+use std::collections::HashSet;
+
+use hawker_expr::Value;
+use hawker_flow::{Step, StepError, StepStatus, Usdc};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+/// A long loop can pass through far more data than a run may hold at once.
+const NESTED_OUTPUT_BYTES: usize = 16 * 1024 * 1024;
+/// Executions are limited, but the nodes that each of them skips are not.
+const NESTED_SKIPS: usize = 100_000;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RecordedStep {
+    #[serde(flatten)]
+    pub step: Step,
+    /// The output was not kept, because the run's nested steps had filled their 16 MB.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub output_omitted: bool,
+}
+
+#[derive(Default)]
+pub(super) struct History {
+    /// Each start and each end, in order.
+    pub events: Vec<RecordedStep>,
+    nested_bytes: usize,
+    nested_skips: usize,
+}
+
+/// Where a stored step's output is. Most runs pass their input and their result through a node unchanged.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kept {
+    Here,
+    Input,
+    Result,
+    Omitted,
+}
+
+/// Path, status, start in Unix milliseconds, duration, cost, error, and the output.
+type Stored<Text, Error, Output> = (Text, StepStatus, i64, f64, Usdc, Option<Error>, Kept, Output);
+
+impl History {
+    pub fn add(&mut self, mut step: Step) {
+        let mut output_omitted = false;
+        if is_nested(&step) {
+            self.nested_skips += usize::from(step.status == StepStatus::Skipped);
+            if step.status == StepStatus::Skipped && self.nested_skips > NESTED_SKIPS {
+                return;
+            }
+            let total = self.nested_bytes.saturating_add(step.output.size());
+            output_omitted = total > NESTED_OUTPUT_BYTES && !step.output.is_null();
+            if output_omitted {
+                step.output = Value::Null;
+            } else {
+                self.nested_bytes = total;
+            }
+        }
+        self.events.push(RecordedStep { step, output_omitted });
+    }
+
+    /// The steps that have ended, then those that are still running.
+    pub fn steps(&self) -> Vec<RecordedStep> {
+        let ended: HashSet<_> = self.ended().map(|recorded| &recorded.step.path).collect();
+        let running = self.events.iter().filter(|recorded| !ended.contains(&recorded.step.path));
+        self.ended().chain(running).cloned().collect()
+    }
+
+    fn ended(&self) -> impl Iterator<Item = &RecordedStep> {
+        self.events.iter().filter(|recorded| recorded.step.status != StepStatus::Running)
+    }
+
+    pub fn encode(&self, input: &Value, result: &Value) -> serde_json::Result<String> {
+        let stored = self.ended().map(|RecordedStep { step, output_omitted }| -> Stored<_, _, _> {
+            let only_result =
+                step.output.as_object().filter(|ports| ports.len() == 1).and_then(|ports| ports.get("result"));
+            let kept = match only_result {
+                _ if *output_omitted => Kept::Omitted,
+                Some(value) if value.same_allocation(input) => Kept::Input,
+                Some(value) if value.same_allocation(result) => Kept::Result,
+                _ => Kept::Here,
+            };
+            let output = (kept == Kept::Here).then_some(&step.output);
+            let started_ms = step.started_at.as_millisecond();
+            (&step.path, step.status, started_ms, step.duration_ms, step.cost_usdc, step.error.as_ref(), kept, output)
+        });
+        serde_json::to_string(&stored.collect::<Vec<_>>())
+    }
+}
+
+pub(super) fn decode(text: &str, input: &Value, result: &Value) -> serde_json::Result<Vec<RecordedStep>> {
+    let stored: Vec<Stored<_, StepError, &RawValue>> = serde_json::from_str(text)?;
+    let steps = stored.into_iter().map(|(path, status, started_ms, duration_ms, cost_usdc, error, kept, output)| {
+        let output = match kept {
+            Kept::Input => Value::object([("result", input.clone())]),
+            Kept::Result => Value::object([("result", result.clone())]),
+            Kept::Here | Kept::Omitted => Value::parse_stored(output.get().as_bytes())?,
+        };
+        let started_at = Timestamp::from_millisecond(started_ms).map_err(serde::de::Error::custom)?;
+        let step = Step { path, status, output, error, cost_usdc, started_at, duration_ms };
+        Ok(RecordedStep { step, output_omitted: kept == Kept::Omitted })
+    });
+    steps.collect()
+}
+
+/// `{nodeId: record}` for each finished node of the top flow.
+pub(super) fn outputs(steps: &[RecordedStep]) -> Value {
+    let finished =
+        steps.iter().map(|recorded| &recorded.step).filter(|step| !is_nested(step) && !step.output.is_null());
+    Value::object(finished.map(|step| (step.path.clone(), step.output.clone())))
+}
+
+fn is_nested(step: &Step) -> bool {
+    step.path.contains('/')
+}

@@ -1,0 +1,76 @@
+//! What others can see of a run while it goes on.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use hawker_store::RunId;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::RunObject;
+use super::history::History;
+use crate::Runtime;
+
+#[derive(Default)]
+pub(super) struct Live {
+    pub cancel: CancellationToken,
+    pub history: watch::Sender<History>,
+    pub phase: watch::Sender<Phase>,
+}
+
+#[derive(Clone, Default)]
+pub(super) enum Phase {
+    #[default]
+    Running,
+    /// Waiting for the database to come back.
+    Stalled,
+    /// Its end is on disk.
+    Ended(RunObject),
+    /// This process has let go of it, and the database says where it stands.
+    Released,
+}
+
+impl Live {
+    pub fn set_stalled(&self, stalled: bool) {
+        self.phase.send_if_modified(|phase| {
+            let changes = matches!((&*phase, stalled), (Phase::Running, true) | (Phase::Stalled, false));
+            if changes {
+                *phase = if stalled { Phase::Stalled } else { Phase::Running };
+            }
+            changes
+        });
+    }
+
+    pub async fn wait_for(&self, wanted: impl Fn(&Phase) -> bool) -> Phase {
+        self.phase.subscribe().wait_for(wanted).await.map_or(Phase::Released, |phase| phase.clone())
+    }
+}
+
+/// The sole right to execute a run in this process.
+pub(super) struct Hold {
+    pub runtime: Arc<Runtime>,
+    pub live: Arc<Live>,
+    id: RunId,
+    /// Set once the run's end is on disk, and told to those who wait when the hold is dropped.
+    pub end: Option<RunObject>,
+}
+
+impl Hold {
+    /// Gives the run as others see it if it is held already.
+    pub fn take(runtime: &Arc<Runtime>, id: &RunId) -> Result<Self, Arc<Live>> {
+        match runtime.runs.live.lock().entry(id.clone()) {
+            Entry::Occupied(held) => Err(held.get().clone()),
+            Entry::Vacant(free) => {
+                let live = free.insert(Arc::default()).clone();
+                Ok(Self { runtime: runtime.clone(), live, id: id.clone(), end: None })
+            }
+        }
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.runtime.runs.live.lock().remove(&self.id);
+        self.live.phase.send_replace(self.end.take().map_or(Phase::Released, Phase::Ended));
+    }
+}

@@ -1,0 +1,105 @@
+//! A run as the API shows it.
+
+use hawker_expr::Value;
+use hawker_flow::{Outcome, RunError, RunStatus, Usdc};
+use hawker_store::{AgentId, RunId, RunSummary};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::RecordedStep;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunObject {
+    pub run_id: RunId,
+    pub status: RunStatus,
+    /// The value that reached an `output` node.
+    pub result: Value,
+    pub error: Option<RunError>,
+    pub total_cost_usdc: Usdc,
+    pub dry_run: bool,
+    /// `{nodeId: {port: value}}`. Only the owner gets it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outputs: Option<Value>,
+}
+
+impl RunObject {
+    pub(crate) fn of(run_id: RunId, dry_run: bool, outcome: &Outcome) -> Self {
+        Self {
+            run_id,
+            status: outcome.status,
+            result: outcome.result.clone(),
+            error: outcome.error.clone(),
+            total_cost_usdc: outcome.cost,
+            dry_run,
+            outputs: Some(outcome.outputs.clone()),
+        }
+    }
+
+    /// Messages can quote intermediate values, so a stranger gets only one that was written for callers.
+    pub(super) fn for_stranger(mut self) -> Self {
+        if let Some(error) = self.error.as_mut().filter(|error| error.code != RunError::DELIBERATE) {
+            error.message = "The run did not finish. The agent's owner can see why under its runId.".into();
+        }
+        Self { outputs: None, ..self }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunListing {
+    pub run_id: RunId,
+    pub status: RunStatus,
+    pub error: Option<RunError>,
+    pub total_cost_usdc: Usdc,
+    pub dry_run: bool,
+    /// Null for a run of a draft, as are `agent` and `version`.
+    pub agent_id: Option<AgentId>,
+    /// The agent's slug.
+    pub agent: Option<String>,
+    pub version: Option<u32>,
+    pub flow_id: String,
+    /// The id of the node where it started.
+    pub trigger: String,
+    #[schemars(with = "String")]
+    pub started_at: Timestamp,
+    #[schemars(with = "Option<String>")]
+    pub ended_at: Option<Timestamp>,
+}
+
+impl RunListing {
+    pub(super) fn new(RunSummary { head, status, cost, ended_at, error }: RunSummary, slug: Option<String>) -> Self {
+        Self {
+            run_id: head.id,
+            status,
+            error,
+            total_cost_usdc: cost,
+            dry_run: head.dry_run,
+            agent_id: head.agent_id,
+            agent: slug,
+            version: head.version,
+            flow_id: head.flow_id,
+            trigger: head.trigger,
+            started_at: head.started_at,
+            ended_at,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct RunDetail {
+    #[serde(flatten)]
+    pub listing: RunListing,
+    pub input: Value,
+    pub result: Value,
+    pub outputs: Value,
+    pub steps: Vec<RecordedStep>,
+}
+
+impl From<RunDetail> for RunObject {
+    fn from(RunDetail { listing, result, outputs, .. }: RunDetail) -> Self {
+        let RunListing { run_id, status, error, total_cost_usdc, dry_run, .. } = listing;
+        Self { run_id, status, result, error, total_cost_usdc, dry_run, outputs: Some(outputs) }
+    }
+}

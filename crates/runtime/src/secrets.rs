@@ -1,0 +1,112 @@
+//! Secrets: stored encrypted, never read back, and opened only for a run that names them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use hawker_flow::{Program, Secret, is_secret_name};
+use hawker_store::{SealedSecret, WorkspaceId};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use secrecy::ExposeSecret;
+use serde::Serialize;
+
+use crate::{Error, Result, Runtime};
+
+const MAX_VALUE_BYTES: usize = 16 * 1024;
+const MAX_HOSTS: usize = 100;
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SecretListing {
+    pub name: String,
+    /// Where it may be sent.
+    pub hosts: Vec<String>,
+    /// Null for a secret from the server's environment.
+    #[schemars(with = "Option<String>")]
+    pub updated_at: Option<Timestamp>,
+}
+
+impl From<SealedSecret> for SecretListing {
+    fn from(secret: SealedSecret) -> Self {
+        Self { name: secret.name, hosts: secret.hosts, updated_at: Some(secret.updated_at) }
+    }
+}
+
+impl Runtime {
+    /// By name.
+    pub async fn secrets(&self, workspace: &WorkspaceId) -> Result<Vec<SecretListing>> {
+        let stored = self.store.secrets(workspace).await?.into_iter().map(SecretListing::from);
+        let given = self.config.secrets.iter().filter(|_| workspace.is_default());
+        let given = given.map(|(name, secret)| SecretListing {
+            name: name.clone(),
+            hosts: secret.hosts.clone(),
+            updated_at: None,
+        });
+        let by_name: BTreeMap<_, _> = stored.chain(given).map(|secret| (secret.name.clone(), secret)).collect();
+        Ok(by_name.into_values().collect())
+    }
+
+    pub async fn save_secret(&self, workspace: &WorkspaceId, name: &str, secret: Secret) -> Result<SecretListing> {
+        self.check_storable(workspace, name)?;
+        if !(1..=MAX_VALUE_BYTES).contains(&secret.value.expose_secret().len()) {
+            return Err(Error::bad_request("A secret's `value` must be between 1 byte and 16 KB."));
+        }
+        if secret.hosts.len() > MAX_HOSTS {
+            return Err(Error::bad_request(
+                "A secret may name at most 100 `hosts`. Use a pattern such as *.example.com.",
+            ));
+        }
+        secret.hosts.iter().try_for_each(|host| Secret::check_host_pattern(host)).map_err(Error::bad_request)?;
+        let sealed = self.vault.seal(&secret.value, &place(workspace, name))?;
+        let secret = SealedSecret { name: name.into(), hosts: secret.hosts, sealed, updated_at: self.now() };
+        self.store.save_secret(workspace, &secret).await?;
+        Ok(secret.into())
+    }
+
+    pub async fn delete_secret(&self, workspace: &WorkspaceId, name: &str) -> Result<()> {
+        self.check_storable(workspace, name)?;
+        let deleted = self.store.delete_secret(workspace, name).await?;
+        deleted.then_some(()).ok_or_else(|| Error::not_found("There is no such secret. GET /api/secrets lists them."))
+    }
+
+    /// Those that are missing are left out: the node that needs one fails, naming it.
+    pub(crate) async fn secrets_for(
+        &self,
+        workspace: &WorkspaceId,
+        program: &Program,
+    ) -> Result<HashMap<String, Secret>> {
+        let mut secrets = HashMap::new();
+        for name in program.secret_names() {
+            secrets.extend(self.open_secret(workspace, name).await?.map(|secret| (name.clone(), secret)));
+        }
+        Ok(secrets)
+    }
+
+    async fn open_secret(&self, workspace: &WorkspaceId, name: &str) -> Result<Option<Secret>> {
+        if let Some(secret) = self.environment_secret(workspace, name) {
+            return Ok(Some(secret.clone()));
+        }
+        let Some(stored) = self.store.secret(workspace, name).await? else { return Ok(None) };
+        Ok(Some(Secret { value: self.vault.unseal(&stored.sealed, &place(workspace, name))?, hosts: stored.hosts }))
+    }
+
+    fn environment_secret(&self, workspace: &WorkspaceId, name: &str) -> Option<&Secret> {
+        self.config.secrets.get(name).filter(|_| workspace.is_default())
+    }
+
+    fn check_storable(&self, workspace: &WorkspaceId, name: &str) -> Result<()> {
+        if !is_secret_name(name) {
+            let message =
+                "A secret's name is a letter, then up to 63 letters, digits or underscores, as in STRIPE_KEY.";
+            return Err(Error::bad_request(message));
+        }
+        if self.environment_secret(workspace, name).is_some() {
+            let message = format!("This secret comes from HAWKER_SECRET_{name} on the server. Change it there.");
+            return Err(Error::conflict("secret_from_environment", message));
+        }
+        Ok(())
+    }
+}
+
+fn place(workspace: &WorkspaceId, name: &str) -> String {
+    format!("{workspace}/secrets/{name}")
+}

@@ -1,0 +1,133 @@
+//! Who is asking. A handler states what it needs as an argument, and so cannot forget the check.
+
+use std::sync::Arc;
+
+use aide::OperationInput;
+use aide::generate::GenContext;
+use aide::openapi::Operation;
+use aide::transform::TransformOperation;
+use axum::extract::{FromRequestParts, RawPathParams};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
+use hawker_runtime::{Agent, Caller, Error, Member, WorkspaceId};
+
+use crate::App;
+use crate::body::header_text;
+use crate::error::{ApiError, Result};
+
+pub const KEY_SCHEME: &str = "workspaceKey";
+
+/// Anyone. Without a workspace's key, the request counts against its address.
+pub struct Visitor(Option<Member>);
+
+impl Visitor {
+    pub fn workspace(&self) -> Option<&WorkspaceId> {
+        self.0.as_ref().map(|member| &member.workspace)
+    }
+}
+
+pub struct Owner(pub WorkspaceId);
+
+pub struct Admin;
+
+/// The agent in the path, which belongs to the caller's workspace.
+pub struct OwnedAgent(pub Arc<Agent>);
+
+/// The agent in the path, which the caller may run.
+pub struct CallableAgent(pub Arc<Agent>, pub Caller);
+
+/// The last parameter in the path.
+pub struct Name(pub String);
+
+impl FromRequestParts<App> for Visitor {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let credential = header_text(&parts.headers, header::AUTHORIZATION).and_then(|value| value.split_once(' '));
+        let key = credential.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key.trim());
+        let member = key.and_then(|key| app.runtime.authenticate(key));
+        if member.is_none() {
+            app.limits.admit_sender(parts)?;
+        }
+        Ok(Self(member))
+    }
+}
+
+async fn member(parts: &mut Parts, app: &App) -> Result<Member> {
+    let message =
+        "The key is missing, wrong or revoked. Send a workspace's key as `Authorization: Bearer hawker-sk-…`.";
+    let Visitor(member) = Visitor::from_request_parts(parts, app).await?;
+    Ok(member.ok_or_else(|| Error::new(StatusCode::UNAUTHORIZED, "unauthorized", message))?)
+}
+
+impl FromRequestParts<App> for Owner {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        Ok(Self(member(parts, app).await?.workspace))
+    }
+}
+
+impl FromRequestParts<App> for Admin {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let refusal = || Error::new(StatusCode::FORBIDDEN, "admin_only", "This route needs the admin key.").into();
+        member(parts, app).await?.is_admin.then_some(Self).ok_or_else(refusal)
+    }
+}
+
+impl FromRequestParts<App> for OwnedAgent {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let Owner(workspace) = Owner::from_request_parts(parts, app).await?;
+        let Name(name) = Name::from_request_parts(parts, app).await?;
+        Ok(Self(app.runtime.owned_agent(&name, &workspace)?))
+    }
+}
+
+impl FromRequestParts<App> for CallableAgent {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let visitor = Visitor::from_request_parts(parts, app).await?;
+        let Name(name) = Name::from_request_parts(parts, app).await?;
+        let agent = app.runtime.callable_agent(&name, visitor.workspace())?;
+        Ok(Self(agent, visitor.0.map_or(Caller::Anonymous, |member| Caller::Workspace(member.workspace))))
+    }
+}
+
+impl FromRequestParts<App> for Name {
+    type Rejection = ApiError;
+
+    /// What cannot be a name becomes the empty one, which names nothing.
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let params = RawPathParams::from_request_parts(parts, app).await.ok();
+        let name = params.as_ref().and_then(|params| params.iter().last()).map(|(_, name)| name);
+        Ok(Self(name.filter(|name| !name.contains('\0')).unwrap_or_default().into()))
+    }
+}
+
+macro_rules! needs_key {
+    ($($extractor:ty),*) => {$(
+        impl OperationInput for $extractor {
+            fn operation_input(_: &mut GenContext, operation: &mut Operation) {
+                let _ = TransformOperation::new(operation).security_requirement(KEY_SCHEME);
+            }
+        }
+    )*};
+}
+
+needs_key!(Owner, Admin, OwnedAgent);
+
+impl OperationInput for CallableAgent {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        // An empty requirement makes the key optional.
+        operation.security.push(Default::default());
+        Owner::operation_input(context, operation);
+    }
+}
+
+impl OperationInput for Visitor {}
+impl OperationInput for Name {}

@@ -1,0 +1,182 @@
+//! Launched agents, as their owner manages them.
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::{get_with, post_with};
+use axum::Json;
+use axum::extract::State;
+use axum::response::NoContent;
+use hawker_flow::{Program, TriggerKind, Usdc};
+use hawker_runtime::{Agent, AgentId, RefusedDelivery, Settings, Version};
+use schemars::JsonSchema;
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+
+use super::page::{Paging, page};
+use crate::App;
+use crate::access::{OwnedAgent, Owner};
+use crate::body::{JsonBody, Query};
+use crate::error::Result;
+use crate::openapi::about;
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/api/agents", get_with(list, about("listAgents", "List the workspace's agents")))
+        .api_route(
+            "/api/agents/{agent}",
+            get_with(get, about("getAgent", "Read an agent and its versions"))
+                .delete_with(withdraw, about("withdrawAgent", "Take an agent down; its runs stay")),
+        )
+        .api_route(
+            "/api/agents/{agent}/rollback",
+            post_with(roll_back, about("rollBackAgent", "Make an earlier version live")),
+        )
+        .api_route(
+            "/api/agents/{agent}/webhook/rotate",
+            post_with(rotate, about("rotateWebhookSecret", "Issue a new webhook secret")),
+        )
+        .api_route(
+            "/api/agents/{agent}/deliveries",
+            get_with(deliveries, about("listRefusedDeliveries", "List the last 100 refused deliveries")),
+        )
+}
+
+/// Null where the flow has no trigger for it.
+#[derive(Serialize, JsonSchema)]
+pub struct Urls {
+    run: Option<String>,
+    webhook: Option<String>,
+}
+
+impl Urls {
+    pub fn new(app: &App, agent: &Agent, program: &Program) -> Self {
+        let url =
+            |kind, route| program.trigger(kind).map(|_| app.url(format_args!("/api/agents/{}/{route}", agent.slug())));
+        Self { run: url(TriggerKind::Input, "run"), webhook: url(TriggerKind::Webhook, "webhook") }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct AgentView {
+    id: AgentId,
+    #[serde(flatten)]
+    settings: Settings,
+    version: u32,
+    flow_id: String,
+    name: Option<String>,
+    description: Option<String>,
+    worst_case_cost_usdc: Usdc,
+    spent_today_usdc: Usdc,
+}
+
+impl AgentView {
+    async fn new(app: &App, agent: &Agent) -> Result<Self> {
+        let program = app.runtime.program(agent).await?;
+        Ok(Self {
+            id: agent.id().clone(),
+            settings: agent.settings.clone(),
+            version: agent.version(),
+            flow_id: agent.flow_id().into(),
+            name: program.name().map(Into::into),
+            description: program.description().map(Into::into),
+            worst_case_cost_usdc: program.worst_case_cost(app.runtime.config().run_cost_ceiling),
+            spent_today_usdc: app.runtime.spent_today(agent.id().as_str()).await?,
+        })
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct AgentReply {
+    agent: AgentView,
+    urls: Urls,
+    webhook: Option<Webhook>,
+    /// Newest first.
+    versions: Vec<Version>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Webhook {
+    url: String,
+    /// Only in the reply to the launch that made it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    secret: Option<String>,
+}
+
+impl AgentReply {
+    pub async fn new(app: &App, agent: &Agent, new_secret: Option<&SecretString>) -> Result<Self> {
+        let urls = Urls::new(app, agent, &*app.runtime.program(agent).await?);
+        let secret = new_secret.map(|secret| secret.expose_secret().into());
+        let webhook = urls.webhook.clone().map(|url| Webhook { url, secret });
+        Ok(Self {
+            agent: AgentView::new(app, agent).await?,
+            urls,
+            webhook,
+            versions: app.runtime.versions(agent).await?,
+        })
+    }
+}
+
+page!(Agents { agents: AgentView });
+
+async fn list(State(app): State<App>, Owner(workspace): Owner, Query(paging): Query<Paging>) -> Result<Json<Agents>> {
+    let mut own =
+        app.runtime.agents(paging.after(), paging.to_fetch()? as usize, |agent| *agent.workspace() == workspace);
+    let next_cursor = paging.cut(&mut own, |agent| agent.slug())?;
+    let mut agents = Vec::new();
+    for agent in own {
+        agents.push(AgentView::new(&app, &agent).await?);
+    }
+    Ok(Json(Agents { agents, next_cursor }))
+}
+
+async fn get(State(app): State<App>, OwnedAgent(agent): OwnedAgent) -> Result<Json<AgentReply>> {
+    Ok(Json(AgentReply::new(&app, &agent, None).await?))
+}
+
+async fn withdraw(State(app): State<App>, OwnedAgent(agent): OwnedAgent) -> Result<NoContent> {
+    app.runtime.withdraw(&agent).await?;
+    Ok(NoContent)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Rollback {
+    version: u32,
+}
+
+async fn roll_back(
+    State(app): State<App>,
+    OwnedAgent(agent): OwnedAgent,
+    JsonBody(Rollback { version }): JsonBody<Rollback>,
+) -> Result<Json<AgentReply>> {
+    let agent = app.runtime.roll_back(&agent, version).await?;
+    Ok(Json(AgentReply::new(&app, &agent, None).await?))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Rotation {
+    /// How long the old secret goes on working; at most 7 days.
+    #[serde(default)]
+    grace_seconds: u32,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct NewSecret {
+    secret: String,
+}
+
+async fn rotate(
+    State(app): State<App>,
+    OwnedAgent(agent): OwnedAgent,
+    JsonBody(Rotation { grace_seconds }): JsonBody<Rotation>,
+) -> Result<Json<NewSecret>> {
+    let secret = app.runtime.rotate_webhook_secret(&agent, grace_seconds).await?;
+    Ok(Json(NewSecret { secret: secret.expose_secret().into() }))
+}
+
+page!(Deliveries { deliveries: RefusedDelivery });
+
+async fn deliveries(State(app): State<App>, OwnedAgent(agent): OwnedAgent) -> Result<Json<Deliveries>> {
+    Ok(Json(Deliveries { deliveries: app.runtime.refused_deliveries(&agent).await?, next_cursor: None }))
+}

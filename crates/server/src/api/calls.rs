@@ -1,0 +1,141 @@
+//! Calling an agent, and the reply that every way of starting a run shares.
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::{get_with, post_with};
+use aide::generate::GenContext;
+use aide::openapi::Operation;
+use aide::{OperationInput, OperationOutput};
+use axum::Json;
+use axum::extract::{FromRequestParts, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use hawker_expr::Value;
+use hawker_flow::RunStatus;
+use hawker_runtime::{Call, RunObject, Started};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::App;
+use crate::access::{CallableAgent, Name, Visitor};
+use crate::body::JsonBody;
+use crate::error::{ApiError, Result};
+use crate::openapi::{Replies, about, add_header, reply_with};
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/api/agents/{agent}/run", post_with(run, about("runAgent", "Run an agent")))
+        .api_route("/api/status/{ticket}", get_with(status, about("runStatus", "Read a run through its statusUrl")))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct RunRequest {
+    #[serde(default = "no_input")]
+    input: Value,
+    /// Only for the agent's owner.
+    #[serde(default)]
+    dry_run: bool,
+}
+
+pub fn no_input() -> Value {
+    Value::from(serde_json::json!({}))
+}
+
+async fn run(
+    State(app): State<App>,
+    CallableAgent(agent, caller): CallableAgent,
+    RunHeaders { idempotency_key, detached }: RunHeaders,
+    JsonBody(RunRequest { input, dry_run }): JsonBody<RunRequest>,
+) -> Result<RunReply> {
+    let started = app.runtime.call(Call { agent, caller, input, dry_run, idempotency_key, detached }).await?;
+    RunReply::of(&app, started, detached).await
+}
+
+async fn status(State(app): State<App>, visitor: Visitor, Name(ticket): Name) -> Result<(HeaderMap, Json<RunObject>)> {
+    let run = app.runtime.run_by_ticket(&ticket, visitor.workspace()).await?;
+    let no_store = (header::CACHE_CONTROL, header::HeaderValue::from_static("no-store"));
+    Ok((HeaderMap::from_iter([no_store]), Json(run)))
+}
+
+pub struct RunHeaders {
+    pub idempotency_key: Option<String>,
+    /// `Prefer: respond-async`.
+    pub detached: bool,
+}
+
+impl RunHeaders {
+    pub fn read(headers: &HeaderMap) -> Self {
+        // Escaped, so that keys which differ in bytes that are not text stay different.
+        let idempotency_key = headers.get("idempotency-key").map(|key| key.as_bytes().escape_ascii().to_string());
+        let lines = headers.get_all("prefer").iter().filter_map(|line| line.to_str().ok());
+        let detached =
+            lines.flat_map(|line| line.split([',', ';'])).any(|it| it.trim().eq_ignore_ascii_case("respond-async"));
+        Self { idempotency_key, detached }
+    }
+}
+
+impl FromRequestParts<App> for RunHeaders {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self> {
+        Ok(Self::read(&parts.headers))
+    }
+}
+
+impl OperationInput for RunHeaders {
+    fn operation_input(_: &mut GenContext, operation: &mut Operation) {
+        add_header(operation, "Idempotency-Key", false, "A repeat within 24 hours gets the first run's reply.");
+        add_header(operation, "Prefer", false, "`respond-async` gives 202 and a `statusUrl` at once.");
+    }
+}
+
+pub enum RunReply {
+    Ended(RunObject),
+    Accepted(AcceptedRun),
+}
+
+/// The run is on disk, and goes on without the caller.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AcceptedRun {
+    #[serde(flatten)]
+    run: RunObject,
+    /// Whoever holds it can read the run.
+    status_url: String,
+}
+
+impl RunReply {
+    pub async fn of(app: &App, started: Started, detached: bool) -> Result<Self> {
+        if !detached {
+            return Ok(Self::Ended(started.end().await?));
+        }
+        let (run, ticket) = started.detach();
+        Ok(Self::Accepted(AcceptedRun { run, status_url: app.url(format_args!("/api/status/{ticket}")) }))
+    }
+}
+
+impl IntoResponse for RunReply {
+    fn into_response(self) -> Response {
+        match self {
+            Self::Ended(run) if run.status == RunStatus::Done => Json(run).into_response(),
+            Self::Ended(run) => (StatusCode::INTERNAL_SERVER_ERROR, Json(run)).into_response(),
+            Self::Accepted(accepted) => {
+                let headers =
+                    [("location", accepted.status_url.clone()), ("preference-applied", "respond-async".into())];
+                (StatusCode::ACCEPTED, headers, Json(accepted)).into_response()
+            }
+        }
+    }
+}
+
+impl OperationOutput for RunReply {
+    type Inner = RunObject;
+
+    fn inferred_responses(context: &mut GenContext, operation: &mut Operation) -> Replies {
+        let done = reply_with::<RunObject>(context, operation, Some(200), "The run is done.");
+        let accepted = reply_with::<AcceptedRun>(context, operation, Some(202), "The run was accepted.");
+        let failed = reply_with::<RunObject>(context, operation, Some(500), "The run failed or was cancelled.");
+        [done, accepted, failed].concat()
+    }
+}

@@ -1,0 +1,76 @@
+//! The public agents.
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::get_with;
+use axum::Json;
+use axum::extract::State;
+use hawker_flow::{Mode, Program, Usdc};
+use hawker_runtime::{Agent, AgentId};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::agents::Urls;
+use super::page::{Paging, page};
+use crate::App;
+use crate::access::Visitor;
+use crate::body::Query;
+use crate::error::Result;
+use crate::openapi::about;
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new().api_route("/api/catalog", get_with(list, about("catalog", "List the public agents")))
+}
+
+page!(Catalog { agents: CatalogEntry });
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct CatalogEntry {
+    id: AgentId,
+    slug: String,
+    name: Option<String>,
+    description: Option<String>,
+    input_schema: Option<serde_json::Value>,
+    input_example: Option<serde_json::Value>,
+    output_schema: Option<serde_json::Value>,
+    price_usdc: Usdc,
+    payment_state: PaymentState,
+    urls: Urls,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum PaymentState {
+    Free,
+    Preview,
+}
+
+impl CatalogEntry {
+    fn new(app: &App, agent: &Agent, program: &Program) -> Self {
+        Self {
+            id: agent.id().clone(),
+            slug: agent.slug().into(),
+            name: program.name().map(Into::into),
+            description: program.description().map(Into::into),
+            input_schema: program.input_schema().cloned(),
+            input_example: program.input_example().cloned(),
+            output_schema: program.output_schema().cloned(),
+            price_usdc: Usdc::ZERO,
+            payment_state: match agent.settings.mode {
+                Mode::Live => PaymentState::Free,
+                Mode::Preview => PaymentState::Preview,
+            },
+            urls: Urls::new(app, agent, program),
+        }
+    }
+}
+
+async fn list(State(app): State<App>, _: Visitor, Query(paging): Query<Paging>) -> Result<Json<Catalog>> {
+    let mut public = app.runtime.agents(paging.after(), paging.to_fetch()? as usize, |agent| agent.settings.public);
+    let next_cursor = paging.cut(&mut public, |agent| agent.slug())?;
+    let mut agents = Vec::new();
+    for agent in public {
+        agents.push(CatalogEntry::new(&app, &agent, &*app.runtime.program(&agent).await?));
+    }
+    Ok(Json(Catalog { agents, next_cursor }))
+}

@@ -1,0 +1,175 @@
+//! Saved flows: editing, trying and launching them.
+
+use aide::OperationInput;
+use aide::axum::ApiRouter;
+use aide::axum::routing::{get_with, post_with};
+use aide::generate::GenContext;
+use aide::openapi::Operation;
+use axum::Json;
+use axum::extract::{FromRequest, FromRequestParts, Request, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::response::NoContent;
+use hawker_expr::Value;
+use hawker_flow::{Format, Launch, Problem, Source, Usdc};
+use hawker_runtime::{DraftRun, DraftSummary, Error, Expect, WorkspaceId};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::agents::AgentReply;
+use super::calls::{RunHeaders, RunReply, no_input};
+use super::page::{Paging, page};
+use crate::App;
+use crate::access::{Name, Owner};
+use crate::body::{self, JsonBody, Query};
+use crate::error::{ApiError, Result};
+use crate::openapi::{about, add_header};
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/api/flows", get_with(list, about("listFlows", "List the saved flows")))
+        .api_route(
+            "/api/flows/{id}",
+            get_with(get, about("getFlow", "Read a flow and its problems"))
+                .put_with(put, about("saveFlow", "Save a flow, finished or not"))
+                .delete_with(delete, about("deleteFlow", "Delete a flow; its agent stays live")),
+        )
+        .api_route("/api/flows/{id}/run", post_with(run, about("runFlow", "Run a saved flow")))
+        .api_route("/api/flows/{id}/launch", post_with(launch, about("launchFlow", "Launch a saved flow as an agent")))
+}
+
+page!(Flows { flows: DraftSummary });
+
+async fn list(State(app): State<App>, Owner(workspace): Owner, Query(paging): Query<Paging>) -> Result<Json<Flows>> {
+    let mut flows = app.runtime.drafts(&workspace, paging.after(), paging.to_fetch()?).await?;
+    Ok(Json(Flows { next_cursor: paging.cut(&mut flows, |flow| &flow.id)?, flows }))
+}
+
+/// The ETag header holds its revision.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct CheckedFlow {
+    flow: serde_json::Value,
+    problems: Vec<Problem>,
+    /// Null while there are problems.
+    worst_case_cost_usdc: Option<Usdc>,
+}
+
+type FlowReply = (HeaderMap, Json<CheckedFlow>);
+
+async fn checked(app: &App, workspace: &WorkspaceId, source: Source, revision: &str) -> Result<FlowReply> {
+    let flow = source.value().clone();
+    let (problems, worst_case_cost_usdc) = match app.runtime.compile(workspace, source).await? {
+        Ok(program) => (Vec::new(), Some(program.worst_case_cost(app.runtime.config().run_cost_ceiling))),
+        Err(problems) => (problems, None),
+    };
+    let etag = HeaderValue::try_from(format!("\"{revision}\"")).map_err(Error::internal)?;
+    Ok((HeaderMap::from_iter([(header::ETAG, etag)]), Json(CheckedFlow { flow, problems, worst_case_cost_usdc })))
+}
+
+async fn get(State(app): State<App>, Owner(workspace): Owner, Name(id): Name) -> Result<FlowReply> {
+    let draft = app.runtime.draft(&workspace, &id).await?;
+    checked(&app, &workspace, Source::from_value(&id, draft.definition), &draft.revision).await
+}
+
+async fn put(
+    State(app): State<App>,
+    Owner(workspace): Owner,
+    Name(id): Name,
+    Precondition(expect): Precondition,
+    FlowBody(source): FlowBody,
+) -> Result<FlowReply> {
+    let revision = app.runtime.save_draft(&workspace, &id, &source, expect).await?;
+    checked(&app, &workspace, source, &revision).await
+}
+
+async fn delete(
+    State(app): State<App>,
+    Owner(workspace): Owner,
+    Name(id): Name,
+    Precondition(expect): Precondition,
+) -> Result<NoContent> {
+    app.runtime.delete_draft(&workspace, &id, expect).await?;
+    Ok(NoContent)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct DraftRunRequest {
+    #[serde(default = "no_input")]
+    input: Value,
+    #[serde(default)]
+    dry_run: bool,
+    /// The id of the node to start at. The default is the first trigger.
+    trigger: Option<String>,
+}
+
+async fn run(
+    State(app): State<App>,
+    Owner(workspace): Owner,
+    Name(id): Name,
+    RunHeaders { idempotency_key, detached }: RunHeaders,
+    JsonBody(DraftRunRequest { input, dry_run, trigger }): JsonBody<DraftRunRequest>,
+) -> Result<RunReply> {
+    let run = DraftRun { input, dry_run, trigger, idempotency_key, detached };
+    RunReply::of(&app, app.runtime.run_draft(&workspace, &id, run).await?, detached).await
+}
+
+async fn launch(
+    State(app): State<App>,
+    Owner(workspace): Owner,
+    Name(id): Name,
+    JsonBody(settings): JsonBody<Launch>,
+) -> Result<Json<AgentReply>> {
+    let launched = app.runtime.launch(&workspace, &id, settings).await?;
+    Ok(Json(AgentReply::new(&app, &launched.agent, launched.webhook_secret.as_ref()).await?))
+}
+
+/// JSON, or YAML if the content type says so.
+struct FlowBody(Source);
+
+impl FromRequest<App> for FlowBody {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self> {
+        let (mut parts, body) = request.into_parts();
+        let Name(id) = Name::from_request_parts(&mut parts, app).await?;
+        let is_yaml = body::content_type(&parts.headers).is_some_and(|mime| mime.subtype().as_str().ends_with("yaml"));
+        let format = if is_yaml { Format::Yaml } else { Format::Json };
+        let bytes = body::read(body, Source::MAX_BYTES).await?;
+        let parse = move || Source::parse(&id, &bytes, format).map_err(|problem| Error::from(vec![problem]));
+        let parsed = tokio::task::spawn_blocking(parse).await.map_err(Error::internal)?;
+        Ok(Self(parsed.map_err(|error| Error { status: StatusCode::BAD_REQUEST, ..error })?))
+    }
+}
+
+impl OperationInput for FlowBody {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        JsonBody::<serde_json::Map<String, serde_json::Value>>::operation_input(context, operation);
+    }
+}
+
+struct Precondition(Expect);
+
+impl FromRequestParts<App> for Precondition {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self> {
+        let text = |name| parts.headers.get(name).map(|value| value.to_str().unwrap_or_default().trim());
+        // A proxy that compresses replies turns the tag into a weak one.
+        let revision = |tag: &str| tag.trim().trim_start_matches("W/").trim_matches('"').to_owned();
+        Ok(Self(match (text(header::IF_MATCH), text(header::IF_NONE_MATCH)) {
+            (Some("*"), _) => Expect::Something,
+            (Some(tags), _) => Expect::Revisions(tags.split(',').map(revision).collect()),
+            (None, Some("*")) => Expect::Nothing,
+            (None, _) => Expect::Anything,
+        }))
+    }
+}
+
+impl OperationInput for Precondition {
+    fn operation_input(_: &mut GenContext, operation: &mut Operation) {
+        add_header(operation, "If-Match", false, "The ETag that was read. 412 if the flow has changed since.");
+        add_header(operation, "If-None-Match", false, "`*` gives 412 if the flow exists.");
+    }
+}

@@ -1,0 +1,68 @@
+//! The JSON API under `/api`, one file a subject.
+
+mod agents;
+mod calls;
+mod catalog;
+mod flows;
+mod page;
+mod runs;
+mod secrets;
+mod webhook;
+mod workspaces;
+
+use aide::OperationOutput;
+use aide::axum::ApiRouter;
+use aide::axum::routing::get_with;
+use aide::generate::GenContext;
+use aide::openapi::Operation;
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::App;
+use crate::error::Result;
+use crate::openapi::{Replies, about, reply_with};
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/health", get_with(health, about("health", "Say whether the server can reach its database")))
+        .merge(catalog::routes())
+        .merge(calls::routes())
+        .merge(webhook::routes())
+        .merge(flows::routes())
+        .merge(agents::routes())
+        .merge(runs::routes())
+        .merge(secrets::routes())
+        .merge(workspaces::routes())
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Health {
+    status: &'static str,
+    db: &'static str,
+}
+
+async fn health(State(app): State<App>) -> Result<Json<Health>> {
+    app.runtime.check_health().await?;
+    Ok(Json(Health { status: "ok", db: "connected" }))
+}
+
+/// 201 with a JSON body.
+pub struct Created<T>(pub T);
+
+impl<T: Serialize> IntoResponse for Created<T> {
+    fn into_response(self) -> Response {
+        (StatusCode::CREATED, Json(self.0)).into_response()
+    }
+}
+
+impl<T: JsonSchema> OperationOutput for Created<T> {
+    type Inner = T;
+
+    fn inferred_responses(context: &mut GenContext, operation: &mut Operation) -> Replies {
+        reply_with::<T>(context, operation, Some(201), "Created.")
+    }
+}

@@ -1,0 +1,107 @@
+//! Run history, and steering a run.
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::{get_with, post_with};
+use aide::openapi::MediaType;
+use aide::transform::TransformOperation;
+use axum::Json;
+use axum::extract::State;
+use axum::response::sse::{self, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use futures_util::StreamExt;
+use hawker_flow::RunStatus;
+use hawker_runtime::{Event, RunDetail, RunFilter, RunListing, RunObject};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::calls::{RunHeaders, RunReply};
+use super::page::{Paging, page};
+use crate::App;
+use crate::access::{Name, Owner};
+use crate::body::{JsonBody, Query};
+use crate::error::Result;
+use crate::openapi::about;
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/api/runs", get_with(list, about("listRuns", "List runs, newest first")))
+        .api_route("/api/runs/{id}", get_with(get, about("getRun", "Read a run with its steps")))
+        .api_route("/api/runs/{id}/events", get_with(events, describe_events))
+        .api_route("/api/runs/{id}/cancel", post_with(cancel, about("cancelRun", "Stop a run")))
+        .api_route("/api/runs/{id}/resume", post_with(resume, about("resumeRun", "Continue a failed or cancelled run")))
+}
+
+fn describe_events(operation: TransformOperation) -> TransformOperation {
+    operation.id("runEvents").summary("Follow a run").response_with::<200, (), _>(|mut reply| {
+        reply.inner().content.insert("text/event-stream".into(), MediaType::default());
+        reply.description("A `step` event for each step so far and each new one, then `end` with the run object.")
+    })
+}
+
+page!(Runs { runs: RunListing });
+
+#[derive(Deserialize, JsonSchema)]
+struct Filter {
+    /// An agent's id or slug.
+    agent: Option<String>,
+    status: Option<RunStatus>,
+}
+
+async fn list(
+    State(app): State<App>,
+    Owner(workspace): Owner,
+    Query(Filter { agent, status }): Query<Filter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Runs>> {
+    let agent = agent.map(|name| app.runtime.past_agent(&name, &workspace)).transpose()?;
+    let before = Some(paging.after()).filter(|cursor| !cursor.is_empty()).map(Into::into);
+    let filter = RunFilter {
+        workspace,
+        agent: agent.map(|agent| agent.id().clone()),
+        status,
+        before,
+        limit: paging.to_fetch()?,
+    };
+    let mut runs = app.runtime.runs(&filter).await?;
+    Ok(Json(Runs { next_cursor: paging.cut(&mut runs, |run| run.run_id.as_str())?, runs }))
+}
+
+async fn get(State(app): State<App>, Owner(workspace): Owner, Name(id): Name) -> Result<Json<RunDetail>> {
+    Ok(Json(app.runtime.run(&workspace, &id.as_str().into()).await?))
+}
+
+async fn events(State(app): State<App>, Owner(workspace): Owner, Name(id): Name) -> Result<Response> {
+    let events = app.runtime.events(&workspace, id.as_str().into()).await?.map(|event| match event {
+        Event::Step(step) => sse::Event::default().event("step").json_data(step),
+        Event::End(Ok(run)) => sse::Event::default().event("end").json_data(run),
+        Event::End(Err(error)) => {
+            sse::Event::default().event("error").json_data(json!({ "code": error.code, "message": error.message }))
+        }
+    });
+    // nginx would otherwise hold the events back until the end.
+    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
+}
+
+async fn cancel(State(app): State<App>, Owner(workspace): Owner, Name(id): Name) -> Result<Json<RunObject>> {
+    Ok(Json(app.runtime.cancel(&workspace, &id.as_str().into()).await?))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Resume {
+    /// Also send again a request that may already have arrived.
+    #[serde(default)]
+    retry_unknown: bool,
+}
+
+async fn resume(
+    State(app): State<App>,
+    Owner(workspace): Owner,
+    Name(id): Name,
+    headers: RunHeaders,
+    JsonBody(Resume { retry_unknown }): JsonBody<Resume>,
+) -> Result<RunReply> {
+    let started = app.runtime.resume(&workspace, &id.as_str().into(), retry_unknown).await?;
+    RunReply::of(&app, started, headers.detached).await
+}

@@ -1,0 +1,58 @@
+//! Stored secrets. Values go in and never come out.
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::{get_with, put_with};
+use axum::Json;
+use axum::extract::State;
+use axum::response::NoContent;
+use hawker_flow::Secret;
+use hawker_runtime::SecretListing;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::page::{Paging, page};
+use crate::App;
+use crate::access::{Name, Owner};
+use crate::body::{JsonBody, Query};
+use crate::error::Result;
+use crate::openapi::about;
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/api/secrets", get_with(list, about("listSecrets", "List the secrets' names")))
+        .api_route(
+            "/api/secrets/{name}",
+            put_with(put, about("saveSecret", "Store a secret"))
+                .delete_with(delete, about("deleteSecret", "Delete a secret")),
+        )
+}
+
+page!(Secrets { secrets: SecretListing });
+
+async fn list(State(app): State<App>, Owner(workspace): Owner, Query(paging): Query<Paging>) -> Result<Json<Secrets>> {
+    let mut secrets = app.runtime.secrets(&workspace).await?;
+    Ok(Json(Secrets { next_cursor: paging.cut_whole(&mut secrets, |secret| &secret.name)?, secrets }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct SecretRequest {
+    value: String,
+    /// Where it may be sent: `host`, `host:port` or `*.domain`. With none, it is sent nowhere.
+    #[serde(default)]
+    hosts: Vec<String>,
+}
+
+async fn put(
+    State(app): State<App>,
+    Owner(workspace): Owner,
+    Name(name): Name,
+    JsonBody(SecretRequest { value, hosts }): JsonBody<SecretRequest>,
+) -> Result<Json<SecretListing>> {
+    Ok(Json(app.runtime.save_secret(&workspace, &name, Secret { value: value.into(), hosts }).await?))
+}
+
+async fn delete(State(app): State<App>, Owner(workspace): Owner, Name(name): Name) -> Result<NoContent> {
+    app.runtime.delete_secret(&workspace, &name).await?;
+    Ok(NoContent)
+}

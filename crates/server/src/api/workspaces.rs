@@ -1,0 +1,119 @@
+//! Workspaces and their keys, for the admin.
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::{delete_with, get_with};
+use axum::Json;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{Path, State};
+use axum::response::NoContent;
+use hawker_flow::Usdc;
+use hawker_runtime::{Error, Key, KeyId, NewKey, Workspace, WorkspaceChange};
+use schemars::JsonSchema;
+use secrecy::ExposeSecret;
+use serde::Serialize;
+
+use super::Created;
+use super::page::{Paging, page};
+use crate::App;
+use crate::access::{Admin, Name};
+use crate::body::{JsonBody, Query};
+use crate::error::Result;
+use crate::openapi::about;
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route(
+            "/api/workspaces",
+            get_with(list, about("listWorkspaces", "List the workspaces"))
+                .post_with(create, about("createWorkspace", "Create a workspace and its first key")),
+        )
+        .api_route(
+            "/api/workspaces/{workspace}",
+            get_with(get, about("getWorkspace", "Read a workspace, by id or name"))
+                .patch_with(change, about("changeWorkspace", "Change a workspace")),
+        )
+        .api_route(
+            "/api/workspaces/{workspace}/keys",
+            get_with(keys, about("listKeys", "List a workspace's keys"))
+                .post_with(add_key, about("addKey", "Issue a key")),
+        )
+        .api_route(
+            "/api/workspaces/{workspace}/keys/{key}",
+            delete_with(revoke_key, about("revokeKey", "Revoke a key")),
+        )
+}
+
+page!(Workspaces { workspaces: Workspace });
+page!(Keys { keys: Key });
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct WorkspaceReply {
+    workspace: Workspace,
+    spent_today_usdc: Usdc,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct IssuedKey {
+    workspace: Workspace,
+    key_id: KeyId,
+    /// Shown this once.
+    key: String,
+}
+
+fn issued(workspace: Workspace, new: NewKey) -> Created<IssuedKey> {
+    Created(IssuedKey { workspace, key_id: new.key.id, key: new.text.expose_secret().into() })
+}
+
+async fn reply(app: &App, workspace: Workspace) -> Result<Json<WorkspaceReply>> {
+    Ok(Json(WorkspaceReply { spent_today_usdc: app.runtime.spent_today(workspace.id.as_str()).await?, workspace }))
+}
+
+async fn list(State(app): State<App>, _: Admin, Query(paging): Query<Paging>) -> Result<Json<Workspaces>> {
+    let mut workspaces = app.runtime.workspaces();
+    Ok(Json(Workspaces { next_cursor: paging.cut_whole(&mut workspaces, |it| it.id.as_str())?, workspaces }))
+}
+
+async fn create(
+    State(app): State<App>,
+    _: Admin,
+    JsonBody(fields): JsonBody<WorkspaceChange>,
+) -> Result<Created<IssuedKey>> {
+    let (workspace, key) = app.runtime.create_workspace(fields).await?;
+    Ok(issued(workspace, key))
+}
+
+async fn get(State(app): State<App>, _: Admin, Name(name): Name) -> Result<Json<WorkspaceReply>> {
+    reply(&app, app.runtime.workspace(&name)?).await
+}
+
+async fn change(
+    State(app): State<App>,
+    _: Admin,
+    Name(name): Name,
+    JsonBody(change): JsonBody<WorkspaceChange>,
+) -> Result<Json<WorkspaceReply>> {
+    reply(&app, app.runtime.change_workspace(&name, change).await?).await
+}
+
+async fn keys(State(app): State<App>, _: Admin, Name(name): Name, Query(paging): Query<Paging>) -> Result<Json<Keys>> {
+    let mut keys = app.runtime.keys(&app.runtime.workspace(&name)?.id);
+    Ok(Json(Keys { next_cursor: paging.cut_whole(&mut keys, |key| key.id.as_str())?, keys }))
+}
+
+async fn add_key(State(app): State<App>, _: Admin, Name(name): Name) -> Result<Created<IssuedKey>> {
+    let workspace = app.runtime.workspace(&name)?;
+    let key = app.runtime.add_key(&workspace.id).await?;
+    Ok(issued(workspace, key))
+}
+
+async fn revoke_key(
+    State(app): State<App>,
+    _: Admin,
+    path: Result<Path<(String, KeyId)>, PathRejection>,
+) -> Result<NoContent> {
+    let Path((name, key)) = path.map_err(|rejection| Error::bad_request(rejection.body_text()))?;
+    app.runtime.revoke_key(&app.runtime.workspace(&name)?.id, &key).await?;
+    Ok(NoContent)
+}

@@ -1,0 +1,69 @@
+//! Errors as HTTP replies.
+
+use aide::OperationOutput;
+use aide::generate::GenContext;
+use aide::openapi::Operation;
+use axum::Json;
+use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use hawker_runtime::Error;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::openapi::{Replies, reply_with};
+
+pub struct ApiError(pub Error);
+
+pub type Result<T, E = ApiError> = std::result::Result<T, E>;
+
+impl From<Error> for ApiError {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ErrorReply {
+    error: ErrorBody,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ErrorBody {
+    /// Stable, in snake case.
+    code: &'static str,
+    /// Names the cause and the fix.
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    details: Option<Box<serde_json::Value>>,
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        let Error { status, code, message, details, retry_after_seconds } = self.0;
+        let mut response = (status, Json(ErrorReply { error: ErrorBody { code, message, details } })).into_response();
+        if let Some(seconds) = retry_after_seconds {
+            response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
+        }
+        if code == "unauthorized" {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}
+
+impl OperationOutput for ApiError {
+    type Inner = ();
+
+    fn inferred_responses(context: &mut GenContext, operation: &mut Operation) -> Replies {
+        reply_with::<ErrorReply>(context, operation, None, "The request was refused, or failed.")
+    }
+}
+
+pub async fn no_route() -> ApiError {
+    Error::not_found("There is no such route. /openapi.json lists them.").into()
+}
+
+pub async fn wrong_method(method: Method) -> ApiError {
+    let message = format!("This route does not take {method}. The Allow header says what it takes.");
+    Error::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message).into()
+}

@@ -1,0 +1,139 @@
+-- Times are Unix milliseconds, money is millionths of a USDC, and booleans are 0 or 1.
+
+CREATE TABLE meta (
+    name TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+);
+
+CREATE TABLE workspaces (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    domain TEXT,
+    daily_budget BIGINT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+
+CREATE TABLE workspace_keys (
+    id TEXT PRIMARY KEY,
+    workspace_id TEXT NOT NULL,
+    digest TEXT NOT NULL UNIQUE,
+    hint TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+
+CREATE TABLE secrets (
+    workspace_id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    hosts TEXT NOT NULL,
+    sealed TEXT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    PRIMARY KEY (workspace_id, name)
+);
+
+CREATE TABLE flows (
+    workspace_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    revision TEXT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    definition TEXT NOT NULL,
+    PRIMARY KEY (workspace_id, id)
+);
+
+-- A flow with every subflow that it reaches, under the hash of that text.
+CREATE TABLE programs (
+    hash TEXT PRIMARY KEY,
+    definitions TEXT NOT NULL
+);
+
+-- A slug stays with the workspace that first used it, so that its old callers never reach a stranger.
+CREATE TABLE slugs (
+    slug TEXT PRIMARY KEY,
+    workspace_id TEXT NOT NULL
+);
+
+CREATE TABLE agents (
+    id TEXT PRIMARY KEY,
+    workspace_id TEXT NOT NULL,
+    flow_id TEXT NOT NULL,
+    slug TEXT NOT NULL,
+    version BIGINT NOT NULL,
+    settings TEXT NOT NULL,
+    webhook_secrets TEXT NOT NULL,
+    withdrawn BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    UNIQUE (workspace_id, flow_id)
+);
+CREATE UNIQUE INDEX live_slugs ON agents (slug) WHERE withdrawn = 0;
+
+CREATE TABLE versions (
+    agent_id TEXT NOT NULL,
+    version BIGINT NOT NULL,
+    program TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (agent_id, version)
+);
+
+CREATE TABLE refused_deliveries (
+    agent_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    delivery TEXT NOT NULL,
+    PRIMARY KEY (agent_id, id)
+);
+
+-- The large columns come last, so that listing runs does not read them.
+CREATE TABLE runs (
+    id TEXT PRIMARY KEY,
+    workspace_id TEXT NOT NULL,
+    agent_id TEXT,
+    version BIGINT,
+    flow_id TEXT NOT NULL,
+    program TEXT NOT NULL,
+    trigger_node TEXT NOT NULL,
+    dry_run BIGINT NOT NULL,
+    status TEXT NOT NULL,
+    cost BIGINT NOT NULL,
+    started_at BIGINT NOT NULL,
+    ended_at BIGINT,
+    error TEXT,
+    fatal_effects TEXT,
+    input TEXT NOT NULL,
+    result TEXT,
+    steps TEXT
+);
+CREATE INDEX runs_of_workspace ON runs (workspace_id, id);
+CREATE INDEX runs_of_agent ON runs (agent_id, id);
+CREATE INDEX runs_not_done ON runs (workspace_id, status, id) WHERE status <> 'done';
+
+-- The journal. Until an attempt ends it has neither a failure nor an output, and `cost` is its reservation.
+CREATE TABLE attempts (
+    run_id TEXT NOT NULL,
+    path TEXT NOT NULL,
+    attempt BIGINT NOT NULL,
+    request_hash TEXT NOT NULL,
+    repeatable BIGINT NOT NULL,
+    reserved BIGINT NOT NULL,
+    cost BIGINT NOT NULL,
+    reopened BIGINT NOT NULL,
+    written_at BIGINT NOT NULL,
+    failure TEXT,
+    output TEXT,
+    PRIMARY KEY (run_id, path, attempt)
+);
+
+-- What an agent or a workspace has spent and reserved on a UTC day, counted from 1970.
+CREATE TABLE spending (
+    spender TEXT NOT NULL,
+    day BIGINT NOT NULL,
+    amount BIGINT NOT NULL,
+    PRIMARY KEY (spender, day)
+);
+
+-- Idempotency keys and delivery signatures, each bound to the run that it started.
+CREATE TABLE claims (
+    digest TEXT PRIMARY KEY,
+    run_id TEXT NOT NULL,
+    input_hash TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);

@@ -1,0 +1,130 @@
+//! Launched agents and their versions.
+
+use std::sync::Arc;
+
+use hawker_flow::Launch;
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::sql::{Row, json, run_each, sql};
+use crate::{AgentId, Frozen, Result, Store, WorkspaceId};
+
+#[derive(Clone, Debug)]
+pub struct AgentRecord {
+    pub id: AgentId,
+    pub workspace_id: WorkspaceId,
+    pub flow_id: String,
+    pub slug: String,
+    pub version: u32,
+    /// The hash of that version's program.
+    pub program: Arc<str>,
+    /// Only those that were given; the rest follow the defaults.
+    pub settings: Launch,
+    pub webhook_secrets: WebhookSecrets,
+    /// A withdrawn agent keeps its row, and with it its history and today's spending.
+    pub withdrawn: bool,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+/// Encrypted.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct WebhookSecrets {
+    pub current: Option<String>,
+    /// The one before, with the end of its grace.
+    pub previous: Option<(String, Timestamp)>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Version {
+    pub version: u32,
+    #[serde(skip)]
+    pub program: String,
+    #[schemars(with = "String")]
+    pub created_at: Timestamp,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct SlugTaken;
+
+impl Store {
+    pub async fn agents(&self) -> Result<Vec<AgentRecord>> {
+        let text = "SELECT agents.*, versions.program FROM agents
+            JOIN versions ON versions.agent_id = agents.id AND versions.version = agents.version";
+        sql!(text).all(&self.readers, read).await
+    }
+
+    /// Newest first.
+    pub async fn versions(&self, agent: &AgentId) -> Result<Vec<Version>> {
+        let read = |row: &Row| {
+            Ok(Version {
+                version: row.get("version")?,
+                program: row.get("program")?,
+                created_at: row.get("created_at")?,
+            })
+        };
+        sql!("SELECT * FROM versions WHERE agent_id = $1 ORDER BY version DESC", agent).all(&self.readers, read).await
+    }
+
+    /// Creates or changes an agent. With `new_version`, that program becomes the record's version in the same commit.
+    pub async fn save_agent(&self, agent: &AgentRecord, new_version: Option<&Frozen>) -> Result<Result<(), SlugTaken>> {
+        let AgentRecord { id, workspace_id, flow_id, slug, version, .. } = agent;
+        let rivals = sql!(
+            "SELECT slug FROM slugs WHERE slug = $1 AND workspace_id <> $2
+             UNION ALL SELECT slug FROM agents WHERE slug = $1 AND withdrawn = 0 AND id <> $3",
+            slug,
+            workspace_id,
+            id
+        );
+        let mut writes = vec![
+            sql!("INSERT INTO slugs (slug, workspace_id) VALUES ($1, $2) ON CONFLICT DO NOTHING", slug, workspace_id),
+            sql!(
+                "INSERT INTO agents (id, workspace_id, flow_id, slug, version, settings, webhook_secrets, withdrawn,
+                    created_at, updated_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+                 ON CONFLICT (id) DO UPDATE
+                 SET slug = $4, version = $5, settings = $6, webhook_secrets = $7, withdrawn = $8, updated_at = $10",
+                id,
+                workspace_id,
+                flow_id,
+                slug,
+                *version,
+                json(&agent.settings)?,
+                json(&agent.webhook_secrets)?,
+                agent.withdrawn,
+                agent.created_at,
+                agent.updated_at
+            ),
+        ];
+        if let Some(program) = new_version {
+            let text = "INSERT INTO versions (agent_id, version, program, created_at) VALUES ($1, $2, $3, $4)";
+            writes.extend([program.insert(), sql!(text, id, *version, &*program.hash, agent.updated_at)]);
+        }
+        let saved = self.writer.change((rivals, writes), |db, (rivals, writes)| {
+            Box::pin(async move {
+                if rivals.clone().first(&mut *db, |_| Ok(())).await?.is_some() {
+                    return Ok(Err(SlugTaken));
+                }
+                run_each(db, writes).await.map(Ok)
+            })
+        });
+        saved.await
+    }
+}
+
+fn read(row: &Row) -> Result<AgentRecord> {
+    Ok(AgentRecord {
+        id: row.get("id")?,
+        workspace_id: row.get("workspace_id")?,
+        flow_id: row.get("flow_id")?,
+        slug: row.get("slug")?,
+        version: row.get("version")?,
+        program: row.get::<String>("program")?.into(),
+        settings: row.json("settings")?,
+        webhook_secrets: row.json("webhook_secrets")?,
+        withdrawn: row.get("withdrawn")?,
+        created_at: row.get("created_at")?,
+        updated_at: row.get("updated_at")?,
+    })
+}

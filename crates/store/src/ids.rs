@@ -1,0 +1,93 @@
+//! Identifiers, and the random text and digests that keys are made of.
+
+use std::fmt;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::Result;
+use crate::sql::{Column, Param, Row};
+
+pub fn random_hex<const BYTES: usize>() -> String {
+    hex::encode(rand::random::<[u8; BYTES]>())
+}
+
+/// SHA-256 in hex. Keys are random and long, so they need no slower hash.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// Sorts by time, which keeps indexes append-only, and ends in 80 bits that cannot be guessed.
+pub(crate) fn sortable_id(prefix: &str) -> String {
+    format!("{prefix}{:014x}{}", jiff::Timestamp::now().as_microsecond(), random_hex::<10>())
+}
+
+macro_rules! id {
+    ($name:ident, $prefix:literal) => {
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        #[schemars(inline)]
+        pub struct $name(Arc<str>);
+
+        impl $name {
+            pub fn generate() -> Self {
+                Self(sortable_id($prefix).into())
+            }
+
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl From<&str> for $name {
+            fn from(id: &str) -> Self {
+                Self(id.into())
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+
+        impl From<&$name> for Param {
+            fn from(id: &$name) -> Self {
+                Self::Text(Some(id.0.clone()))
+            }
+        }
+
+        impl From<&Option<$name>> for Param {
+            fn from(id: &Option<$name>) -> Self {
+                Self::Text(id.as_ref().map(|id| id.0.clone()))
+            }
+        }
+
+        impl Column for $name {
+            fn read(row: &Row, name: &str) -> Result<Self> {
+                Ok(Self(row.get::<String>(name)?.into()))
+            }
+        }
+    };
+}
+
+id!(WorkspaceId, "wsp_");
+id!(KeyId, "key_");
+id!(AgentId, "agt_");
+id!(RunId, "run_");
+
+impl WorkspaceId {
+    const DEFAULT: &str = "default";
+
+    pub fn is_default(&self) -> bool {
+        self.as_str() == Self::DEFAULT
+    }
+}
+
+/// The workspace of the admin key.
+impl Default for WorkspaceId {
+    fn default() -> Self {
+        Self::DEFAULT.into()
+    }
+}

@@ -1,0 +1,204 @@
+//! The record of each run.
+
+use std::sync::Arc;
+
+use hawker_expr::Value;
+use hawker_flow::{RunError, RunStatus, Usdc};
+use jiff::Timestamp;
+use sqlx::AssertSqlSafe;
+
+use crate::claims::{self, Claim, Earlier};
+use crate::sql::{Param, Row, Statement, optional_json, params, run_each, sql};
+use crate::writer::Insert;
+use crate::{AgentId, Result, RunId, Store, WorkspaceId};
+
+const INSERT_RUN: Insert = Insert {
+    head: "INSERT INTO runs (id, workspace_id, agent_id, version, flow_id, program, trigger_node, dry_run, started_at,
+        input, status, cost, ended_at, error, fatal_effects, result, steps) VALUES",
+    tail: "",
+};
+
+/// An unfinished run's cost is still in its journal.
+const SUMMARY_COLUMNS: &str =
+    "id, workspace_id, agent_id, version, flow_id, program, trigger_node, dry_run, started_at,
+    status, ended_at, error, CASE WHEN status = 'running'
+    THEN (SELECT CAST(COALESCE(SUM(attempts.cost), 0) AS BIGINT) FROM attempts WHERE run_id = runs.id)
+    ELSE runs.cost END AS cost";
+
+/// What is known of a run from its start.
+#[derive(Clone, Debug)]
+pub struct RunHead {
+    pub id: RunId,
+    pub workspace_id: WorkspaceId,
+    /// None for a draft run, as is the version.
+    pub agent_id: Option<AgentId>,
+    pub version: Option<u32>,
+    pub flow_id: String,
+    pub program: Arc<str>,
+    pub trigger: String,
+    pub dry_run: bool,
+    pub started_at: Timestamp,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunEnd {
+    pub status: RunStatus,
+    pub cost: Usdc,
+    pub ended_at: Timestamp,
+    pub error: Option<RunError>,
+    pub fatal_effects: Vec<String>,
+    pub result: Value,
+    /// JSON.
+    pub steps: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunSummary {
+    pub head: RunHead,
+    pub status: RunStatus,
+    pub cost: Usdc,
+    pub ended_at: Option<Timestamp>,
+    pub error: Option<RunError>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StoredRun {
+    pub summary: RunSummary,
+    pub fatal_effects: Vec<String>,
+    pub input: Value,
+    pub result: Value,
+    /// JSON; None until the run ends.
+    pub steps: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunFilter {
+    pub workspace: WorkspaceId,
+    pub agent: Option<AgentId>,
+    pub status: Option<RunStatus>,
+    pub before: Option<RunId>,
+    pub limit: u32,
+}
+
+impl Store {
+    /// Records a run, finished if it has an `end`, unless an earlier run holds one of its claims.
+    pub async fn insert_run(
+        &self,
+        head: &RunHead,
+        input: &Value,
+        end: Option<&RunEnd>,
+        claims: &[Claim],
+    ) -> Result<Option<Earlier>> {
+        let RunHead { id, workspace_id, agent_id, version, flow_id, program, trigger, dry_run, started_at } = head;
+        let mut row =
+            params![id, workspace_id, agent_id, *version, flow_id, &**program, trigger, *dry_run, *started_at, input];
+        row.extend(end_params(end)?);
+        if claims.is_empty() {
+            return self.writer.insert(&INSERT_RUN, row).await.map(|()| None);
+        }
+        let mut writes = claims::bind(claims, id);
+        writes.push(INSERT_RUN.statement(&[&row]));
+        let inserted = self.writer.change((claims.to_vec(), *started_at, writes), |db, (claims, now, writes)| {
+            Box::pin(async move {
+                match claims::find(db, claims, *now).await? {
+                    Some((earlier, unheld)) => run_each(db, &unheld).await.map(|()| Some(earlier)),
+                    None => run_each(db, writes).await.map(|()| None),
+                }
+            })
+        });
+        inserted.await
+    }
+
+    pub async fn end_run(&self, id: &RunId, end: &RunEnd) -> Result<()> {
+        let mut writes = vec![set_end(id, Some(end))?];
+        if end.status == RunStatus::Done {
+            // It can never be replayed now, and its steps hold what the journal did.
+            writes.push(sql!("DELETE FROM attempts WHERE run_id = $1", id));
+        }
+        self.writer.run_all(writes).await
+    }
+
+    /// Makes an ended run unfinished again, and sets aside the attempts at `paths`.
+    pub async fn reopen_run(&self, id: &RunId, paths: &[String]) -> Result<()> {
+        let set_aside = "UPDATE attempts SET reopened = 1 WHERE run_id = $1 AND path = $2";
+        let writes = paths.iter().map(|path| sql!(set_aside, id, path)).chain([set_end(id, None)?]);
+        self.writer.run_all(writes.collect()).await
+    }
+
+    pub async fn run(&self, id: &RunId) -> Result<Option<StoredRun>> {
+        let text = format!("SELECT {SUMMARY_COLUMNS}, fatal_effects, input, result, steps FROM runs WHERE id = $1");
+        sql!(AssertSqlSafe(text), id).first(&self.readers, read_run).await
+    }
+
+    /// Newest first.
+    pub async fn runs(&self, filter: &RunFilter) -> Result<Vec<RunSummary>> {
+        let before = filter.before.as_ref().map_or("~", RunId::as_str);
+        let mut params = params![&filter.workspace, before, filter.limit];
+        let mut text = format!("SELECT {SUMMARY_COLUMNS} FROM runs WHERE workspace_id = $1 AND id < $2");
+        if let Some(agent) = &filter.agent {
+            params.push(agent.into());
+            text += " AND agent_id = $4";
+        }
+        match filter.status {
+            None => {}
+            Some(RunStatus::Done) => text += " AND status = 'done'",
+            // The partial index is used only if its condition is spelled out.
+            Some(status) => text += &format!(" AND status <> 'done' AND status = '{}'", status_name(status)),
+        }
+        text += " ORDER BY id DESC LIMIT $3";
+        Statement::new(AssertSqlSafe(text), params).all(&self.readers, read_summary).await
+    }
+}
+
+fn set_end(id: &RunId, end: Option<&RunEnd>) -> Result<Statement> {
+    let text = "UPDATE runs SET status = $1, cost = $2, ended_at = $3, error = $4, fatal_effects = $5, result = $6,
+        steps = $7 WHERE id = $8";
+    Ok(Statement::new(text, [end_params(end)?, params![id]].concat()))
+}
+
+fn end_params(end: Option<&RunEnd>) -> Result<Vec<Param>> {
+    Ok(params![
+        status_name(end.map_or(RunStatus::Running, |end| end.status)),
+        end.map_or(Usdc::ZERO, |end| end.cost),
+        end.map(|end| end.ended_at),
+        optional_json(end.and_then(|end| end.error.as_ref()))?,
+        optional_json(end.map(|end| &end.fatal_effects).filter(|paths| !paths.is_empty()))?,
+        end.map(|end| &end.result),
+        end.map(|end| &end.steps),
+    ])
+}
+
+fn status_name(status: RunStatus) -> &'static str {
+    match status {
+        RunStatus::Running => "running",
+        RunStatus::Done => "done",
+        RunStatus::Error => "error",
+        RunStatus::Cancelled => "cancelled",
+    }
+}
+
+fn read_summary(row: &Row) -> Result<RunSummary> {
+    let head = RunHead {
+        id: row.get("id")?,
+        workspace_id: row.get("workspace_id")?,
+        agent_id: row.get("agent_id")?,
+        version: row.get("version")?,
+        flow_id: row.get("flow_id")?,
+        program: row.get::<String>("program")?.into(),
+        trigger: row.get("trigger_node")?,
+        dry_run: row.get("dry_run")?,
+        started_at: row.get("started_at")?,
+    };
+    let status = row.word("status")?;
+    Ok(RunSummary { head, status, cost: row.get("cost")?, ended_at: row.get("ended_at")?, error: row.json("error")? })
+}
+
+fn read_run(row: &Row) -> Result<StoredRun> {
+    Ok(StoredRun {
+        summary: read_summary(row)?,
+        fatal_effects: row.json::<Option<_>>("fatal_effects")?.unwrap_or_default(),
+        input: row.get("input")?,
+        result: row.get::<Option<_>>("result")?.unwrap_or_default(),
+        steps: row.get("steps")?,
+    })
+}

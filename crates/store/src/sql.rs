@@ -1,0 +1,159 @@
+//! Statements, and how Hawker's types go into and come out of the two column types: BIGINT and TEXT.
+
+use std::sync::Arc;
+
+use hawker_expr::Value;
+use hawker_flow::Usdc;
+use jiff::Timestamp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::{Any, AnyConnection, Executor, Row as _, SqlSafeStr, SqlStr, ValueRef};
+
+use crate::Result;
+
+/// A statement and its `$n` parameters.
+macro_rules! sql {
+    ($text:expr $(, $param:expr)* $(,)?) => {
+        $crate::sql::Statement::new($text, $crate::sql::params![$($param),*])
+    };
+}
+
+macro_rules! params {
+    ($($param:expr),* $(,)?) => { vec![$($crate::sql::Param::from($param)),*] };
+}
+
+pub(crate) use {params, sql};
+
+#[derive(Clone)]
+pub(crate) struct Statement {
+    text: SqlStr,
+    params: Vec<Param>,
+}
+
+impl Statement {
+    pub fn new(text: impl SqlSafeStr, params: Vec<Param>) -> Self {
+        Self { text: text.into_sql_str(), params }
+    }
+
+    fn query(self) -> sqlx::query::Query<'static, Any, AnyArguments> {
+        self.params.into_iter().fold(sqlx::query(self.text), |query, param| match param {
+            Param::Int(number) => query.bind(number),
+            Param::Text(text) => query.bind(text.as_deref()),
+        })
+    }
+
+    /// Gives the number of rows changed.
+    pub async fn run(self, db: impl Executor<'_, Database = Any>) -> Result<u64> {
+        Ok(self.query().execute(db).await?.rows_affected())
+    }
+
+    pub async fn all<T>(self, db: impl Executor<'_, Database = Any>, read: fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+        self.query().fetch_all(db).await?.into_iter().map(|row| read(&Row(row))).collect()
+    }
+
+    pub async fn first<T>(
+        self,
+        db: impl Executor<'_, Database = Any>,
+        read: fn(&Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.all(db, read).await?.into_iter().next())
+    }
+}
+
+pub(crate) async fn run_each(db: &mut AnyConnection, statements: &[Statement]) -> Result<()> {
+    for statement in statements {
+        statement.clone().run(&mut *db).await?;
+    }
+    Ok(())
+}
+
+/// A null keeps its column's type, which PostgreSQL insists on.
+#[derive(Clone)]
+pub(crate) enum Param {
+    Int(Option<i64>),
+    Text(Option<Arc<str>>),
+}
+
+pub(crate) fn json(value: &impl Serialize) -> Result<Param> {
+    Ok(serde_json::to_string(value)?.as_str().into())
+}
+
+pub(crate) fn optional_json(value: Option<&impl Serialize>) -> Result<Param> {
+    value.map_or(Ok(Param::Text(None)), json)
+}
+
+macro_rules! params_from {
+    ($($kind:ident($type:ty, $convert:expr);)*) => {$(
+        impl From<$type> for Param {
+            fn from(value: $type) -> Self {
+                Some(value).into()
+            }
+        }
+
+        impl From<Option<$type>> for Param {
+            fn from(value: Option<$type>) -> Self {
+                Self::$kind(value.map($convert))
+            }
+        }
+    )*};
+}
+
+params_from! {
+    Int(i64, |number| number);
+    Int(u32, i64::from);
+    Int(bool, i64::from);
+    Int(Usdc, |amount| i64::try_from(amount.millionths()).unwrap_or(i64::MAX));
+    Int(Timestamp, Timestamp::as_millisecond);
+    Text(&str, Arc::from);
+    Text(&String, |text| text.as_str().into());
+    Text(&Value, |value| value.to_json().into());
+}
+
+pub(crate) struct Row(AnyRow);
+
+impl Row {
+    pub fn get<T: Column>(&self, name: &str) -> Result<T> {
+        T::read(self, name)
+    }
+
+    /// Reads an enum from the bare name of its variant.
+    pub fn word<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        Ok(serde_json::from_value(self.get::<String>(name)?.into())?)
+    }
+
+    /// Reads a NULL as JSON's null.
+    pub fn json<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        Ok(serde_json::from_str(self.0.try_get::<Option<&str>, _>(name)?.unwrap_or("null"))?)
+    }
+}
+
+pub(crate) trait Column: Sized {
+    fn read(row: &Row, name: &str) -> Result<Self>;
+}
+
+macro_rules! columns {
+    ($($type:ty: $stored:ty, $convert:expr;)*) => {$(
+        impl Column for $type {
+            fn read(row: &Row, name: &str) -> Result<Self> {
+                ($convert)(row.0.try_get::<$stored, _>(name)?).map_err(|error| sqlx::Error::decode(error).into())
+            }
+        }
+    )*};
+}
+
+columns! {
+    String: String, Ok::<_, std::convert::Infallible>;
+    i64: i64, i64::try_from;
+    u32: i64, u32::try_from;
+    bool: i64, |number| Ok::<_, std::convert::Infallible>(number != 0);
+    Usdc: i64, |number| u64::try_from(number).map(Usdc::from_millionths);
+    Timestamp: i64, Timestamp::from_millisecond;
+    Value: &str, |text: &str| Value::parse_stored(text.as_bytes());
+}
+
+impl<T: Column> Column for Option<T> {
+    fn read(row: &Row, name: &str) -> Result<Self> {
+        if row.0.try_get_raw(name)?.is_null() { Ok(None) } else { T::read(row, name).map(Some) }
+    }
+}

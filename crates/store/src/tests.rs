@@ -1,0 +1,118 @@
+use futures_util::future::join_all;
+use hawker_expr::Value;
+use hawker_flow::{Ending, Intent, Usdc};
+use jiff::{SignedDuration, Timestamp};
+use tempfile::TempDir;
+
+use super::*;
+
+async fn store() -> (Store, TempDir) {
+    // The name needs escaping in a URL.
+    let folder = TempDir::with_prefix("a b?c#%20é").unwrap();
+    (Store::open(&folder.path().join("hawker.db"), "key").await.unwrap(), folder)
+}
+
+fn noon() -> Timestamp {
+    "2027-01-01T12:00:00Z".parse().unwrap()
+}
+
+fn head(id: &str) -> RunHead {
+    RunHead {
+        id: id.into(),
+        workspace_id: WorkspaceId::default(),
+        agent_id: None,
+        version: None,
+        flow_id: "flow".into(),
+        program: "hash".into(),
+        trigger: "start".into(),
+        dry_run: false,
+        started_at: noon(),
+    }
+}
+
+fn intent(path: &str, millionths: u64) -> Intent {
+    let reserved = Usdc::from_millionths(millionths);
+    Intent { path: path.into(), attempt: 1, request_hash: "hash".into(), reserved, repeatable: false }
+}
+
+fn payers(agent: &str, agent_limit: u64, workspace_limit: u64) -> Payers {
+    Payers {
+        workspace: Budget { of: WorkspaceId::default(), limit: Usdc::from_millionths(workspace_limit) },
+        agent: Some(Budget { of: agent.into(), limit: Usdc::from_millionths(agent_limit) }),
+    }
+}
+
+fn claim(digest: &str) -> Claim {
+    Claim { digest: digest.into(), input_hash: "input".into(), expires_at: noon() + SignedDuration::from_hours(1) }
+}
+
+#[tokio::test]
+async fn one_bad_write_does_not_fail_its_batch() {
+    let (store, _folder) = store().await;
+    let heads: Vec<_> = (0..100).map(|n| head(&format!("run_{}", if n == 70 { 7 } else { n }))).collect();
+    let written = join_all(heads.iter().map(|head| store.insert_run(head, &Value::Null, None, &[]))).await;
+    let failed: Vec<_> = written.iter().enumerate().filter(|(_, written)| written.is_err()).map(|(n, _)| n).collect();
+    assert_eq!(failed, [70]);
+    let all = RunFilter { workspace: WorkspaceId::default(), agent: None, status: None, before: None, limit: 1000 };
+    assert_eq!(store.runs(&all).await.unwrap().len(), 99);
+}
+
+#[tokio::test]
+async fn commits_are_synced_to_a_write_ahead_log() {
+    let (store, _folder) = store().await;
+    let read =
+        sql::sql!("SELECT journal_mode || '/' || synchronous AS modes FROM pragma_journal_mode, pragma_synchronous");
+    let modes =
+        store.writer.change(read, |db, read| Box::pin(read.clone().first(db, |row| row.get::<String>("modes"))));
+    assert_eq!(modes.await.unwrap().unwrap(), "wal/2");
+}
+
+#[tokio::test]
+async fn racing_reservations_stay_within_both_budgets() {
+    let (store, _folder) = store().await;
+    let begun = join_all((0..40).map(async |n| {
+        let payers = payers(["agt_a", "agt_b"][usize::from(n >= 20)], 100, 150);
+        store.begin_attempt(&"run".into(), &intent(&n.to_string(), 30), &payers, noon()).await.unwrap()
+    }));
+    assert_eq!(begun.await.iter().filter(|begun| begun.is_ok()).count(), 5);
+    for (spender, spent) in [("agt_a", 90), ("agt_b", 60), ("default", 150)] {
+        assert_eq!(store.spent_today(spender, noon()).await.unwrap().millionths(), spent);
+    }
+    assert_eq!(store.journal(&"run".into()).await.unwrap().len(), 5);
+}
+
+#[tokio::test]
+async fn what_was_not_used_goes_back_once_to_the_day_of_its_reservation() {
+    let (store, _folder) = store().await;
+    let (run, intent, payers) = ("run".into(), intent("call", 100), payers("agt_a", 100, 100));
+    let tomorrow = noon() + SignedDuration::from_hours(12);
+    let ending = Ending { cost: Usdc::from_millionths(40), result: Ok(Value::Null) };
+    for _ in 0..2 {
+        store.begin_attempt(&run, &intent, &payers, noon()).await.unwrap().unwrap();
+    }
+    for _ in 0..2 {
+        store.finish_attempt(&run, &intent, &ending, &payers, tomorrow).await.unwrap();
+    }
+    assert_eq!(store.budget_left(&payers, noon()).await.unwrap().millionths(), 60);
+    assert_eq!(store.budget_left(&payers, tomorrow).await.unwrap().millionths(), 100);
+    let ending = store.journal(&run).await.unwrap().remove(0).ending.unwrap();
+    assert_eq!((ending.cost.millionths(), ending.result), (40, Ok(Value::Null)));
+}
+
+#[tokio::test]
+async fn a_claim_holds_until_it_expires() {
+    let (store, _folder) = store().await;
+    let insert = async |head: RunHead| store.insert_run(&head, &Value::Null, None, &[claim("key")]).await.unwrap();
+    assert_eq!(insert(head("first")).await, None);
+    assert_eq!(insert(head("second")).await, Some(Earlier { run_id: "first".into(), same_input: true }));
+    assert!(store.run(&"second".into()).await.unwrap().is_none());
+    assert_eq!(insert(RunHead { started_at: claim("key").expires_at, ..head("third") }).await, None);
+}
+
+#[tokio::test]
+async fn a_replayed_signature_cannot_claim_new_keys() {
+    let (store, _folder) = store().await;
+    store.insert_run(&head("first"), &Value::Null, None, &[claim("signature")]).await.unwrap();
+    assert!(store.earlier_run(&[claim("signature"), claim("key")], noon()).await.unwrap().is_some());
+    assert_eq!(store.earlier_run(&[claim("key")], noon()).await.unwrap(), None);
+}

@@ -1,0 +1,99 @@
+//! Workspaces and their keys.
+
+use hawker_flow::Usdc;
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::sql::{Row, Statement, sql};
+use crate::{KeyId, Result, Store, WorkspaceId};
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Workspace {
+    pub id: WorkspaceId,
+    pub name: String,
+    pub domain: Option<String>,
+    /// Covers all its agents and draft runs.
+    pub daily_budget_usdc: Usdc,
+    #[schemars(with = "String")]
+    pub created_at: Timestamp,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Key {
+    pub id: KeyId,
+    #[serde(skip)]
+    pub workspace_id: WorkspaceId,
+    #[serde(skip)]
+    pub digest: String,
+    /// The key's first characters.
+    pub hint: String,
+    #[schemars(with = "String")]
+    pub created_at: Timestamp,
+}
+
+impl Store {
+    pub async fn workspaces(&self) -> Result<Vec<Workspace>> {
+        sql!("SELECT * FROM workspaces").all(&self.readers, read_workspace).await
+    }
+
+    /// Creates or changes a workspace, adding `key` in the same commit.
+    pub async fn save_workspace(&self, workspace: &Workspace, key: Option<&Key>) -> Result<()> {
+        let Workspace { id, name, domain, daily_budget_usdc, created_at } = workspace;
+        let save = sql!(
+            "INSERT INTO workspaces (id, name, domain, daily_budget, created_at) VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT (id) DO UPDATE SET name = $2, domain = $3, daily_budget = $4",
+            id,
+            name,
+            domain.as_ref(),
+            *daily_budget_usdc,
+            *created_at
+        );
+        self.writer.run_all([save].into_iter().chain(key.map(insert_key)).collect()).await
+    }
+
+    pub async fn keys(&self) -> Result<Vec<Key>> {
+        sql!("SELECT * FROM workspace_keys").all(&self.readers, read_key).await
+    }
+
+    pub async fn add_key(&self, key: &Key) -> Result<()> {
+        self.writer.run(insert_key(key)).await.map(drop)
+    }
+
+    pub async fn delete_key(&self, workspace: &WorkspaceId, id: &KeyId) -> Result<bool> {
+        self.writer.run(sql!("DELETE FROM workspace_keys WHERE workspace_id = $1 AND id = $2", workspace, id)).await
+    }
+}
+
+fn insert_key(Key { id, workspace_id, digest, hint, created_at }: &Key) -> Statement {
+    sql!(
+        "INSERT INTO workspace_keys (id, workspace_id, digest, hint, created_at) VALUES ($1, $2, $3, $4, $5)",
+        id,
+        workspace_id,
+        digest,
+        hint,
+        *created_at
+    )
+}
+
+fn read_workspace(row: &Row) -> Result<Workspace> {
+    Ok(Workspace {
+        id: row.get("id")?,
+        name: row.get("name")?,
+        domain: row.get("domain")?,
+        daily_budget_usdc: row.get("daily_budget")?,
+        created_at: row.get("created_at")?,
+    })
+}
+
+fn read_key(row: &Row) -> Result<Key> {
+    Ok(Key {
+        id: row.get("id")?,
+        workspace_id: row.get("workspace_id")?,
+        digest: row.get("digest")?,
+        hint: row.get("hint")?,
+        created_at: row.get("created_at")?,
+    })
+}
