@@ -11,7 +11,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
 pub use self::command::{Command, Folder, Output, Process, hawker, repository};
-pub use self::http::{Call, Reply};
+pub use self::http::Call;
 pub use self::receiver::Receiver;
 pub use self::server::Server;
 
