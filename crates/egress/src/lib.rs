@@ -5,6 +5,7 @@ mod classify;
 mod client;
 mod error;
 mod guard;
+mod gzip;
 mod pools;
 mod reply;
 mod request;

@@ -60,6 +60,7 @@ impl Pools {
             .tls_backend_preconfigured(tls)
             .dns_resolver(Resolver { guard: self.guard.clone(), port })
             .no_proxy()
+            .no_gzip()
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             .pool_idle_timeout(IDLE_TIMEOUT)

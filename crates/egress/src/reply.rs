@@ -9,6 +9,7 @@ use tokio::time::{Instant, timeout_at};
 use url::Url;
 
 use crate::error::Cause;
+use crate::gzip::Gunzip;
 use crate::{Error, Request};
 
 /// A whole reply, decompressed.
@@ -28,6 +29,7 @@ pub struct Streaming {
     /// The URL of the last hop.
     pub url: Url,
     body: reqwest::Response,
+    gunzip: Option<Box<Gunzip>>,
     deadline: Instant,
     timeout: Duration,
     max_bytes: usize,
@@ -43,7 +45,8 @@ impl Streaming {
         redirected: bool,
     ) -> Result<Self, Error> {
         let max_bytes = request.max_reply_bytes;
-        if reply.content_length().is_some_and(|declared| declared > max_bytes as u64) {
+        let gunzip = Gunzip::for_reply(reply.headers_mut());
+        if gunzip.is_none() && reply.content_length().is_some_and(|declared| declared > max_bytes as u64) {
             return Err(Error::new(Cause::TooLarge(max_bytes), &request.url, redirected));
         }
         Ok(Self {
@@ -51,6 +54,7 @@ impl Streaming {
             headers: mem::take(reply.headers_mut()),
             url: request.url,
             body: reply,
+            gunzip,
             deadline,
             timeout: request.timeout,
             max_bytes,
@@ -61,7 +65,7 @@ impl Streaming {
 
     /// The next piece of the decompressed body, or `None` at its end.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
-        let cause = match timeout_at(self.deadline, self.body.chunk()).await {
+        let cause = match timeout_at(self.deadline, self.decoded_chunk()).await {
             Ok(Ok(chunk)) => {
                 self.bytes_read = self.bytes_read.saturating_add(chunk.as_ref().map_or(0, Bytes::len));
                 if self.bytes_read <= self.max_bytes {
@@ -69,10 +73,23 @@ impl Streaming {
                 }
                 Cause::TooLarge(self.max_bytes)
             }
-            Ok(Err(_)) => Cause::Interrupted,
+            Ok(Err(cause)) => cause,
             Err(_) => Cause::Timeout(self.timeout),
         };
         Err(Error::new(cause, &self.url, self.redirected))
+    }
+
+    async fn decoded_chunk(&mut self) -> Result<Option<Bytes>, Cause> {
+        loop {
+            let chunk = self.body.chunk().await.map_err(|_| Cause::Interrupted)?;
+            let Some(gunzip) = &mut self.gunzip else { return Ok(chunk) };
+            let Some(chunk) = chunk else { return gunzip.finish().map(|()| None).map_err(|_| Cause::Interrupted) };
+            let room = self.max_bytes.saturating_sub(self.bytes_read);
+            let decoded = gunzip.feed(&chunk, room).map_err(|_| Cause::Interrupted)?;
+            if !decoded.is_empty() {
+                return Ok(Some(decoded));
+            }
+        }
     }
 
     /// Reads the rest of the body.

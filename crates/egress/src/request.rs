@@ -78,6 +78,7 @@ impl Request {
                 headers.append(name, value.clone());
             }
         }
+        headers.entry(header::ACCEPT_ENCODING).or_insert(HeaderValue::from_static("gzip, deflate, br"));
         match &self.body {
             Some(body) if !body.is_empty() => *hop.body_mut() = Some(body.clone().into()),
             // hyper gives an empty body no length, and some servers answer that with 411.

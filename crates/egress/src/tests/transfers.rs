@@ -160,3 +160,31 @@ async fn a_failed_connection_was_not_sent_unless_a_hop_answered() {
     let first = Peer::redirecting(307, &closed).await;
     assert_fails(Client::trusted().send(get(&first.url("/"))).await, "http_unreachable", Progress::Answered);
 }
+
+#[tokio::test]
+async fn every_gzip_member_is_read_or_the_reply_fails() {
+    let send = async |body: Vec<u8>| {
+        let peer = Peer::start(move |_| ([("content-encoding", "gzip")], body.clone()).into_response()).await;
+        Client::trusted().send(get(&peer.url("/"))).await
+    };
+    let members = [gzip(b"one, "), gzip(b""), gzip(b"two")].concat();
+    let reply = send(members.clone()).await.unwrap();
+    assert_eq!((&*reply.body, reply.headers.get("content-encoding")), (&b"one, two"[..], None));
+    for missing in 1..gzip(b"two").len() {
+        assert_fails(send(members[..members.len() - missing].to_vec()).await, "http_interrupted", Progress::Unknown);
+    }
+    assert_fails(send(gzip(&vec![0; LIMIT / 2]).repeat(3)).await, "reply_too_large", Progress::Answered);
+}
+
+#[test]
+fn gzip_may_arrive_in_pieces_of_any_size() {
+    let text = "a line of text\n".repeat(9_000);
+    let members = gzip(text.as_bytes()).repeat(2);
+    for size in [1, 7, 4096] {
+        let mut headers = [(http::header::CONTENT_ENCODING, "X-Gzip".parse().unwrap())].into_iter().collect();
+        let mut gunzip = crate::gzip::Gunzip::for_reply(&mut headers).unwrap();
+        let decoded: Vec<u8> = members.chunks(size).flat_map(|piece| gunzip.feed(piece, LIMIT).unwrap()).collect();
+        gunzip.finish().unwrap();
+        assert!(decoded == text.repeat(2).as_bytes());
+    }
+}
