@@ -1,5 +1,6 @@
 //! A checked flow, ready to run.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -71,8 +72,8 @@ pub(crate) struct Edge {
 /// What a node's parameters ask of the engine.
 #[derive(Default)]
 pub(crate) struct Needs {
-    /// The nodes upstream of it, if its expressions use `nodes`.
-    pub upstream: Option<Vec<usize>>,
+    /// The nodes whose results its expressions may read through `nodes`.
+    pub reads_nodes: BTreeSet<usize>,
     pub reads_run: bool,
     /// The most that its effects cost when each is tried once, if it has any.
     pub effect_cost: Option<Usdc>,

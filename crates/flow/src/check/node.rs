@@ -26,6 +26,8 @@ pub(crate) struct NodeCheck<'a, 'source, 'library> {
     variables: Vec<&'a str>,
     secrets: Vec<String>,
     has_expressions: bool,
+    /// Found when an expression first uses `nodes`.
+    upstream: Option<Vec<usize>>,
     ports: Option<Ports>,
     needs: Needs,
 }
@@ -60,6 +62,7 @@ impl<'a, 'source, 'library> NodeCheck<'a, 'source, 'library> {
             variables,
             secrets: Vec::new(),
             has_expressions: false,
+            upstream: None,
             ports: Some(Ports::All(node_type.ports.iter().map(|port| SmolStr::new(port.name)).collect())),
             needs: Needs::default(),
         };
@@ -161,14 +164,14 @@ impl<'a, 'source, 'library> NodeCheck<'a, 'source, 'library> {
     pub fn expression(&mut self, at: &str, source: &str) -> Option<Expr> {
         let compiled = Expr::compile(source, &self.variables());
         let expression = compiled.map_err(|error| self.report_error(at, error)).ok()?;
-        self.note_variables(at, &expression);
+        self.note_variables(at, source, &[&expression]);
         Some(expression)
     }
 
     pub fn template(&mut self, at: &str, text: &str, secrets: Secrets) -> Option<Template> {
         let compiled = Template::compile(text, &self.variables());
         let template = compiled.map_err(|error| self.report_error(at, error)).ok()?;
-        self.note_template(at, &template, secrets);
+        self.note_template(at, text, &template, secrets);
         Some(template)
     }
 
@@ -176,7 +179,8 @@ impl<'a, 'source, 'library> NodeCheck<'a, 'source, 'library> {
         match JsonTemplate::compile(tree, &self.variables()) {
             Ok(compiled) => {
                 for (pointer, template) in compiled.templates() {
-                    self.note_template(&format!("{at}{pointer}"), template, secrets);
+                    let text = tree.pointer(pointer).and_then(Json::as_str).unwrap_or_default();
+                    self.note_template(&format!("{at}{pointer}"), text, template, secrets);
                 }
                 Some(compiled)
             }
@@ -198,8 +202,8 @@ impl<'a, 'source, 'library> NodeCheck<'a, 'source, 'library> {
         self.report.within(&self.pointer(at), error.span.clone(), Finding::of_expression(error));
     }
 
-    fn note_template(&mut self, at: &str, template: &Template, secrets: Secrets) {
-        template.expressions().for_each(|expression| self.note_variables(at, expression));
+    fn note_template(&mut self, at: &str, text: &str, template: &Template, secrets: Secrets) {
+        self.note_variables(at, text, &template.expressions().collect::<Vec<_>>());
         for (name, span) in template.secrets() {
             let (message, suggestion) = match secrets {
                 Secrets::Refused => ("cannot be used here", "a secret goes only into an outbound request"),
@@ -214,14 +218,22 @@ impl<'a, 'source, 'library> NodeCheck<'a, 'source, 'library> {
         }
     }
 
-    fn note_variables(&mut self, at: &str, expression: &Expr) {
-        self.needs.reads_run |= expression.uses("run");
-        if !expression.uses("nodes") {
+    fn note_variables(&mut self, at: &str, source: &str, expressions: &[&Expr]) {
+        let uses = |name| expressions.iter().any(|expression| expression.uses(name));
+        self.needs.reads_run |= uses("run");
+        if !uses("nodes") {
             return;
         }
         let (graph, pointer) = (self.graph, self.pointer(at));
-        let upstream = self.needs.upstream.get_or_insert_with(|| graph.upstream(self.position));
-        for (id, span) in expression.members_of("nodes") {
+        let upstream = self.upstream.get_or_insert_with(|| graph.upstream(self.position));
+        let members: Vec<_> = expressions.iter().flat_map(|expression| expression.members_of("nodes")).collect();
+        // Gathering every upstream result at each node would make a long chain quadratic.
+        if !members.is_empty() && members.len() == source.matches("nodes").count() {
+            self.needs.reads_nodes.extend(members.iter().filter_map(|(id, _)| graph.position(id)));
+        } else if self.needs.reads_nodes.len() < upstream.len() {
+            self.needs.reads_nodes.extend(upstream.iter());
+        }
+        for (id, span) in members {
             let finding = match graph.position(id) {
                 _ if self.report.is_full() => return,
                 Some(node) if upstream.binary_search(&node).is_ok() => continue,

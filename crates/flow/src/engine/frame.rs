@@ -21,7 +21,7 @@ pub(super) struct Frame<'a> {
     pub index: Option<usize>,
     pub parent: Option<&'a NodeRun<'a>>,
     /// What the paths of its nodes start with.
-    prefix: SmolStr,
+    pub prefix: SmolStr,
     stopped: AtomicBool,
 }
 
@@ -94,7 +94,7 @@ impl<'a> NodeRun<'a> {
         let flow = &run.program.flows[child.0];
         if self.frame.lineage().count() > MAX_NESTING {
             let message = format!("`{}` would nest deeper than {MAX_NESTING} loops and subflows", flow.id);
-            return Ended::early(Failure::new("depth_limit", message).into());
+            return Ended::early(self.refuse_child(Failure::new("depth_limit", message)));
         }
         let (start, _) = flow.trigger_of_kind(TriggerKind::Input).expect("a checked child flow has an input");
         let frame = Frame {
@@ -107,6 +107,11 @@ impl<'a> NodeRun<'a> {
             stopped: AtomicBool::new(false),
         };
         frame.execute(start).await
+    }
+
+    /// A child that cannot start counts as an execution, or a loop of them would outrun the step limit.
+    pub fn refuse_child(&self, failure: Failure) -> Stop {
+        self.frame.run.meter.count_execution().err().unwrap_or_else(|| failure.into())
     }
 
     /// Lets other work have the thread if it is due, and says whether the node may start more.

@@ -1,5 +1,6 @@
 //! The interpreter.
 
+mod blame;
 mod budget;
 mod frame;
 mod gate;

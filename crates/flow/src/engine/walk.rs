@@ -27,6 +27,8 @@ pub(super) struct Walk<'a> {
     ready: VecDeque<usize>,
     /// Made by the first node that waits, so that a pure flow does without.
     waiting: Option<FuturesUnordered<BoxFuture<'a, Finished>>>,
+    /// Whether branches have run at once, so that timing may decide which failure comes first.
+    raced: bool,
     holding: Holding<'a>,
     outputs_bytes: usize,
     result: Option<Value>,
@@ -66,6 +68,7 @@ impl<'a> Walk<'a> {
             slots: slots.collect(),
             ready: frame.flow.triggers().map(|(position, _)| position).collect(),
             waiting: None,
+            raced: false,
             holding,
             outputs_bytes: 0,
             result: None,
@@ -90,6 +93,9 @@ impl<'a> Walk<'a> {
                 Some(finished) = async { running?.next().await } => self.conclude(finished),
                 else => break,
             }
+        }
+        if let Some(stop) = self.stop.as_mut().filter(|_| self.raced) {
+            Box::pin(self.frame.fix_blame(stop)).await;
         }
         let records = self.frame.flow.nodes.iter().zip(self.slots).map(|(node, slot)| (node.id.clone(), slot.record));
         let outputs = Value::object(records.filter(|(_, record)| !record.is_null()));
@@ -144,7 +150,9 @@ impl<'a> Walk<'a> {
 
     fn start_task(&mut self, started: Started, task: &'a dyn Task, node: NodeRun<'a>) {
         self.frame.run.host.observe(self.step(started, StepStatus::Running));
-        self.waiting.get_or_insert_default().push(Box::pin(async move {
+        let waiting = self.waiting.get_or_insert_default();
+        self.raced |= !waiting.is_empty() || !self.ready.is_empty();
+        waiting.push(Box::pin(async move {
             let record = task.run(&node).await;
             Finished { started, record, cost: node.cost() }
         }));

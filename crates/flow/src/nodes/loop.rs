@@ -168,7 +168,7 @@ impl Each {
         let input = match &self.input {
             Some(template) => {
                 let scope = ItemScope { node: &node.scope, index, item };
-                let input = template.fill(&scope, &masked).map_err(Failure::from)?;
+                let input = template.fill(&scope, &masked).map_err(|error| node.refuse_child(error.into()))?;
                 holding.add(input.size())?;
                 input
             }

@@ -170,3 +170,16 @@ async fn a_frozen_program_thaws_to_the_same() {
     assert_eq!(referenced_flows(&Source::from_value("top", frozen.definitions()[0].clone())), ["child"]);
     assert!(Program::thaw(Vec::new()).is_err());
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_node_gathers_only_the_results_that_it_can_read() {
+    for (expression, gathered, expected) in [
+        ("[nodes.a, nodes['start']]", 2, json!([1, 0])),
+        ("[nodes.b, keys(nodes)]", 3, json!([2, ["start", "a", "b"]])),
+        ("nodes[nodes.a == 1 ? 'b' : 'a']", 3, json!(2)),
+    ] {
+        let text = chain("a", &[transform("a", "1"), transform("b", "2"), transform("c", expression)].join(", "));
+        assert_eq!(program(&text).root().nodes[3].needs.reads_nodes.len(), gathered);
+        assert_eq!(result(&execute(&text, json!(0)).await.0), expected);
+    }
+}

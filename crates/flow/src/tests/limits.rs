@@ -122,3 +122,15 @@ async fn thousands_of_frames_take_turns_to_the_end() {
     let (outcome, _) = execute(&flows.join("\n---\n"), numbers(30)).await;
     assert_eq!(result(&outcome), json!(vec![vec![numbers(30); 30]; 30]));
 }
+
+#[tokio::test(start_paused = true)]
+async fn iterations_that_cannot_start_count_as_executions() {
+    let (outcome, host) =
+        execute(&recursive("concurrency: 1, maxIterations: 1000, input: '{{in}}'"), numbers(1000)).await;
+    assert_eq!(error(&outcome).code, "step_limit");
+    assert!(host.steps.lock().len() < 1000);
+
+    let inner = "{ id: inner, type: loop, params: { flowId: top, maxIterations: 400, input: '{{1 / 0}}' } }";
+    let (outcome, _) = execute(&looping("maxIterations: 400, input: '{{in}}'", inner), numbers(400)).await;
+    assert_eq!(error(&outcome).code, "step_limit");
+}

@@ -122,3 +122,41 @@ async fn an_attempt_that_never_left_is_free_and_simply_resumed() {
     let (outcome, _) = Mock::replay(&program, json!(1), reopen(&original, &cancelled, false)).await;
     assert_eq!((outcome.status, outcome.cost), (RunStatus::Done, usdc("1")));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_replay_blames_the_branch_that_failed_first() {
+    let nodes = format!(
+        "{{ id: sub, type: subflow, params: {{ flowId: child }} }}, {}",
+        call("tell", "200/1/{{in.message}}", "", "")
+    );
+    let top = graph("top", &nodes, "start>sub sub.error>tell");
+    let late = format!("{}, {}", call("a", "200", "", ""), call("b", "blocked", "", ""));
+    // In a replay `slow` answers at once, so its branch fails before `b` is reached.
+    for (slow, edges) in [
+        (call("slow", "down/50", "", ""), ""),
+        (format!("{}, {}", call("slow", "200/50", "", ""), transform("pure", "1 / 0")), "slow>pure"),
+    ] {
+        let child = graph("child", &format!("{slow}, {late}"), &format!("start>slow start>a a>b {edges}"));
+        let text = format!("{top}\n---\n{child}");
+        let (expected, original) = execute(&text, json!(1)).await;
+        assert_eq!(original.paths().last().unwrap(), "/200/1/b%3A%20no%20reply");
+        for journal in original.history.into_inner() {
+            let told = journal.iter().any(|attempt| attempt.intent.path == "tell");
+            let (outcome, _) = Mock::replay(&program(&text), json!(1), journal).await;
+            assert_eq!(outcome.error, None);
+            assert!(!told || outcome.outputs == expected.outputs);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_resume_blames_anew() {
+    let child =
+        graph("child", &format!("{}, {}", call("a", "down", "", ""), call("b", "200", "", "")), "start>a start>b");
+    let text = format!("{}\n---\n{child}", chain("top", "{ id: sub, type: subflow, params: { flowId: child } }"));
+    let (failed, original) = execute(&text, json!(1)).await;
+    let journal = reopen(&original, &failed, false);
+    let host = Mock { journal: journal.clone().into(), ..Mock::answering(|_| Err(Failure::new("other", "new cause"))) };
+    let again = run(&program(&text), RunRequest { journal, ..request(json!(1)) }, &host).await;
+    assert_eq!((&*error(&failed).message, &*error(&again).message), ("a: no reply", "a: new cause"));
+}
