@@ -1,9 +1,10 @@
 //! The `launch` block of a flow.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::Usdc;
+use crate::{Capabilities, Usdc};
 
 /// How a flow is launched as an agent. A setting that is left out has its default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,9 +23,18 @@ pub struct Launch {
     /// The most that the agent's runs may spend in a UTC day.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub daily_budget_usdc: Option<Usdc>,
-    /// How webhook deliveries are signed.
+    /// What the registry finds a public agent by: at most 12, one of weight 3 and two of weight 2.
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub capabilities: Option<Capabilities>,
+    /// How webhook deliveries are signed.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "from_object")]
     pub webhook: Option<WebhookSettings>,
+}
+
+/// Serde would also fill a struct from a list, by position.
+fn from_object<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Option<T>, D::Error> {
+    let fields = Option::<serde_json::Map<_, _>>::deserialize(deserializer)?;
+    fields.map(|fields| serde_json::from_value(fields.into()).map_err(D::Error::custom)).transpose()
 }
 
 impl Launch {
@@ -35,6 +45,7 @@ impl Launch {
             mode: self.mode.or(base.mode),
             public: self.public.or(base.public),
             daily_budget_usdc: self.daily_budget_usdc.or(base.daily_budget_usdc),
+            capabilities: self.capabilities.or(base.capabilities),
             webhook: self.webhook.or(base.webhook),
         }
     }

@@ -1,5 +1,6 @@
 //! The flow model, its checks and its interpreter.
 
+mod capability;
 mod check;
 mod contract;
 mod engine;
@@ -18,8 +19,9 @@ mod source;
 mod tests;
 mod worst_case;
 
+pub use capability::{Capabilities, Capability};
 pub use contract::Violation;
-pub use engine::{RunRequest, paths_to_reopen, run};
+pub use engine::{RunRequest, media_type, paths_to_reopen, run};
 pub use file::{flow_id, is_flow_id, referenced_flows};
 pub use host::{Attempt, Ending, Host, HttpReply, HttpRequest, Intent, OverBudget, Secret};
 pub use launch::{Launch, Mode, WebhookScheme, WebhookSettings};

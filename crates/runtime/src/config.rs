@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use hawker_egress::Allowlist;
 use hawker_flow::{Secret, Usdc};
+use hawker_registry::RegistryConfig;
 use hawker_store::Clock;
 use secrecy::SecretString;
 
@@ -22,6 +23,7 @@ pub struct Config {
     pub agent_daily_budget: Usdc,
     pub max_runs: usize,
     pub max_runs_per_agent: usize,
+    pub registry: RegistryConfig,
     pub clock: Clock,
 }
 
@@ -37,6 +39,7 @@ impl Default for Config {
             agent_daily_budget: Usdc::whole(25),
             max_runs: 1024,
             max_runs_per_agent: 256,
+            registry: RegistryConfig::default(),
             clock: Clock::default(),
         }
     }

@@ -9,6 +9,7 @@ mod config;
 mod drafts;
 mod error;
 mod folder;
+mod listings;
 mod local;
 mod network;
 mod run;
@@ -19,15 +20,18 @@ mod workspaces;
 
 use std::sync::Arc;
 
+use hawker_registry::Registry;
 use hawker_store::Store;
 use parking_lot::RwLock;
+use tokio_util::sync::CancellationToken;
 
-pub use agent::{Agent, Launched, Settings};
+pub use agent::{Agent, Deployed, Launched, Settings};
 pub use call::{Call, Caller};
 pub use config::Config;
 pub use drafts::DraftRun;
 pub use error::{Error, Result};
 pub use folder::{ADMIN_KEY_FILE, OpenError};
+pub use hawker_registry::{RegistryConfig, RegistryMode};
 pub use hawker_store::{
     AgentId, Clock, Draft, DraftSummary, Expect, Key, KeyId, RefusedDelivery, RunFilter, RunId, Version, Workspace,
     WorkspaceId,
@@ -46,6 +50,9 @@ pub struct Runtime {
     workspaces: RwLock<workspaces::Workspaces>,
     agents: RwLock<agent::Directory>,
     runs: run::Runs,
+    registry: Registry,
+    /// Ends the background chores.
+    closed: CancellationToken,
     /// Held while a workspace or an agent is changed, so that memory follows the database in order.
     changing: tokio::sync::Mutex<()>,
     _folder: folder::Lock,
@@ -55,7 +62,10 @@ impl Runtime {
     /// Opens the data folder, making it and its keys on the first start.
     pub async fn open(config: Config) -> Result<Arc<Self>, OpenError> {
         let folder::Opened { store, vault, admin_key, lock } = folder::open(&config).await?;
-        Ok(Arc::new(Self {
+        let registry = Registry::open(config.registry.clone(), store.clone(), config.clock.clone()).await;
+        let runtime = Arc::new(Self {
+            registry: registry.map_err(Error::from)?,
+            closed: CancellationToken::new(),
             workspaces: RwLock::new(workspaces::Workspaces::load(&store, &admin_key, config.clock.now()).await?),
             agents: RwLock::new(agent::Directory::load(&store, &vault, &config).await?),
             network: network::Network::new(&config.egress_allow),
@@ -65,7 +75,9 @@ impl Runtime {
             config,
             store,
             vault,
-        }))
+        });
+        runtime.start_registry().await;
+        Ok(runtime)
     }
 
     pub fn config(&self) -> &Config {
@@ -84,6 +96,8 @@ impl Runtime {
     /// Drains, then closes the database.
     pub async fn close(&self) {
         self.drain().await;
+        self.closed.cancel();
+        self.registry.sweep().await.ok();
         self.store.close().await;
     }
 

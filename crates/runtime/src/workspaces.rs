@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer};
 
+use crate::listings::org_of;
 use crate::{Error, Result, Runtime};
 
 const KEY_PREFIX: &str = "hawker-sk-";
@@ -120,6 +121,7 @@ impl Runtime {
             return Err(Error::conflict("name_taken", "Another workspace has that name. Choose a different one."));
         }
         self.store.save_workspace(&workspace, key).await?;
+        self.registry.put_org(org_of(workspace.clone()));
         let mut workspaces = self.workspaces.write();
         workspaces.by_id.insert(workspace.id.clone(), workspace.clone());
         workspaces.keys.extend(key.map(|key| (key.digest.clone(), key.clone())));

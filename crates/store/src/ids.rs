@@ -26,15 +26,20 @@ pub(crate) fn sortable_id(prefix: &str) -> String {
 
 macro_rules! id {
     ($name:ident, $prefix:literal) => {
-        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-        #[schemars(inline)]
-        pub struct $name(Arc<str>);
+        id!($name);
 
         impl $name {
             pub fn generate() -> Self {
                 Self(sortable_id($prefix).into())
             }
+        }
+    };
+    ($name:ident) => {
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        #[schemars(inline)]
+        pub struct $name(Arc<str>);
 
+        impl $name {
             pub fn as_str(&self) -> &str {
                 &self.0
             }
@@ -76,6 +81,8 @@ id!(WorkspaceId, "wsp_");
 id!(KeyId, "key_");
 id!(AgentId, "agt_");
 id!(RunId, "run_");
+id!(TransactionId, "txn_");
+id!(ListingId);
 
 impl WorkspaceId {
     const DEFAULT: &str = "default";

@@ -10,7 +10,11 @@ use crate::writer::{Db, Writer};
 use crate::{Error, Result, Store};
 
 /// Format version `n` is the first `n` of these. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[concat!(
+    include_str!("../migrations/1/flows.sql"),
+    include_str!("../migrations/1/registry.sql"),
+    include_str!("../migrations/1/nonces.sql"),
+)];
 const READERS: u32 = 4;
 
 /// `auto_vacuum` only takes hold before the first table exists.

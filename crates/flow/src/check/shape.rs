@@ -31,11 +31,10 @@ fn conform(value: &mut Json, schema: &Json, at: &str, report: &mut Report) {
     if report.is_full() {
         return;
     }
-    // This is how an optional enum appears: its own schema, or null.
-    if let Some(present) = schema["anyOf"].get(0) {
-        if !value.is_null() {
-            conform(value, present, at, report);
-        }
+    // An optional enum appears so, and a value that can be written in several ways.
+    if let Some(forms @ [first, ..]) = schema["anyOf"].as_array().map(Vec::as_slice) {
+        let of_its_type = forms.iter().find(|form| types(form).iter().any(|name| has_type(value, name)));
+        conform(value, of_its_type.unwrap_or(first), at, report);
     } else if let Some(finding) = fault(value, schema) {
         report.at_value(at, finding);
         report.mark_patched(at);

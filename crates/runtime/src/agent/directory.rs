@@ -54,6 +54,11 @@ impl Directory {
         named.max_by_key(|agent| agent.updated_at()).cloned()
     }
 
+    /// The withdrawn ones too.
+    pub fn all(&self) -> Vec<Arc<Agent>> {
+        self.by_id.values().cloned().collect()
+    }
+
     pub fn with_id(&self, id: &AgentId) -> Option<Arc<Agent>> {
         self.by_id.get(id).cloned()
     }

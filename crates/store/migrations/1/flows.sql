@@ -40,6 +40,13 @@ CREATE TABLE flows (
     PRIMARY KEY (workspace_id, id)
 );
 
+-- The hashes of what `serve` last took from each flow's file: the flow as saved, and with its subflows as launched.
+CREATE TABLE deployed_files (
+    flow_id TEXT PRIMARY KEY,
+    saved TEXT,
+    launched TEXT
+);
+
 -- A flow with every subflow that it reaches, under the hash of that text.
 CREATE TABLE programs (
     hash TEXT PRIMARY KEY,

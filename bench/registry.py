@@ -1,0 +1,121 @@
+"""/match, /verify and /review for one client, with 100,000 agents and a million reviews."""
+
+import hashlib
+import json
+import random
+import sqlite3
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from harness import data_folder, milliseconds, report, serving
+
+AGENTS, REVIEWS, ORGS, SAMPLES = 100_000, 1_000_000, 2_000, 2_000
+THINGS = [f"topic{number}" for number in range(300)]
+DEEDS = ["booking", "search", "pricing", "tracking", "translation", "review", "audit", "planning", "scoring", "lookup"]
+# The unit in which crates/registry/src/trust.rs sums the mean of a party's reviews.
+ANY_MEAN = 232_792_560
+
+
+def agent(number: int) -> str:
+    return f"agent-{number:06}"
+
+
+def key(number: int) -> str:
+    return f"aidress-agent-sk-{number}"
+
+
+def fill(database: Path, dice: random.Random) -> list[tuple[str, int]]:
+    """Writes the rows directly, since a million calls would take minutes. Gives open transactions and their callers."""
+    db, now = sqlite3.connect(database), int(time.time() * 1000)
+    db.execute("PRAGMA cache_size = -1000000")
+    for number in range(AGENTS):
+        names = [f"{dice.choice(THINGS)}_{dice.choice(DEEDS)}" for _ in range(3)] + ["general_help"]
+        profile = {"endpoint_url": "https://agents.example/", "capabilities": names, "settlement_rail": ["x402"]}
+        digest = hashlib.sha256(key(number).encode()).hexdigest()
+        db.execute(
+            """INSERT INTO listings (id, folded_id, revision, workspace_id, withdrawn, key_digest, registered_at,
+               profile) VALUES (?, ?, 1, ?, 0, ?, ?, ?)""",
+            (agent(number), agent(number), f"wsp_{number % ORGS}", digest, now + number, json.dumps(profile)),
+        )
+    values: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    awaited = []
+    for number in range(REVIEWS + SAMPLES):
+        # One agent gets a tenth of all reviews.
+        receiver = 0 if number % 10 == 0 else dice.randrange(AGENTS)
+        caller = (receiver + dice.randrange(1, ORGS) + ORGS * dice.randrange(AGENTS // ORGS)) % AGENTS
+        transaction, is_open = f"txn_{number:034x}", number >= REVIEWS
+        db.execute(
+            """INSERT INTO transactions (id, caller, receiver, started_at, review, due, status, latency_ms)
+               VALUES (?, ?, ?, ?, ?, ?, 200, 5)""",
+            (transaction, agent(caller), agent(receiver), now, *(("open", now * 2) if is_open else ("given", None))),
+        )
+        if is_open:
+            awaited.append((transaction, caller))
+            continue
+        score = dice.randint(1, 10)
+        values[receiver][caller % ORGS].append((score - 1) * 100)
+        row = (agent(receiver), transaction[4:], transaction, agent(caller), score, now)
+        db.execute("INSERT INTO reviews VALUES (?, ?, ?, ?, ?, 1, 1, ?)", row)
+    for receiver, parties in sorted(values.items()):
+        write_sums(db, agent(receiver), parties)
+    db.commit()
+    db.close()
+    return awaited
+
+
+def write_sums(db: sqlite3.Connection, receiver: str, parties: dict[int, list[int]]) -> None:
+    newest = {org: values[-20:] for org, values in parties.items()}
+    opinions = [(receiver, f"org:wsp_{org}", json.dumps({"standing": 75, "values": v})) for org, v in newest.items()]
+    db.executemany("INSERT INTO opinions VALUES (?, ?, ?)", opinions)
+    total = sum(75 * (ANY_MEAN // len(values)) * sum(values) for values in newest.values())
+    count = sum(map(len, parties.values()))
+    reputation = {
+        "revision": 1,
+        "workspaces": {"parties": len(parties), "standing": 75 * len(parties), "standing_times_value": total},
+        "lone_agents": {"parties": 0, "standing": 0, "standing_times_value": 0},
+        "missed_reviews": 0,
+        "reviews": count,
+        "counted_reviews": count,
+        "counted_successes": count,
+        "observed": {"calls": 0, "successes": 0, "latency_ms": 0, "latest": []},
+    }
+    db.execute(
+        "INSERT INTO reputations (listing_id, reputation) VALUES (?, ?)",
+        (receiver, json.dumps(reputation)),
+    )
+
+
+def main() -> None:
+    dice = random.Random(1)
+    with data_folder() as data:
+        with serving(data):
+            pass
+        awaited = fill(data / "hawker.db", dice)
+        with serving(data) as hawker:
+            client = hawker.client()
+
+            def match(wanted: str) -> None:
+                if len(client.send("POST", "/match", {"required_capabilities": [wanted]})) != 50:
+                    raise RuntimeError(f"too few agents match {wanted}")
+
+            def verify(_: int) -> None:
+                client.send("POST", "/verify", {"agent_id": agent(dice.randrange(AGENTS))})
+
+            def review(turn: int) -> None:
+                transaction, caller = awaited[turn]
+                body = {"transaction_id": transaction, "success": True, "score": 8}
+                client.send("POST", "/review", body, {"authorization": f"Bearer {key(caller)}"})
+
+            def match_two_words(_: int) -> None:
+                match(f"{dice.choice(DEEDS)} {dice.choice(THINGS)}")
+
+            report("/match, two words", milliseconds(match_two_words, SAMPLES))
+            report("/match, a capability of every agent", milliseconds(lambda _: match("general help"), SAMPLES))
+            report("/verify", milliseconds(verify, SAMPLES))
+            report("/review", milliseconds(review, SAMPLES))
+            print(f"Started in {hawker.seconds_to_start:.1f} s, and holds {hawker.resident_mb()} MB.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+//! The listings of launched flows, which follow their agents.
+
+use hawker_store::{AgentId, ListingRecord, WorkspaceId};
+use jiff::Timestamp;
+
+use crate::{Profile, Registry, Result};
+
+pub struct HostedAgent {
+    pub agent: AgentId,
+    pub changed_at: Timestamp,
+    pub slug: String,
+    pub workspace: WorkspaceId,
+    pub profile: Profile,
+}
+
+impl Registry {
+    /// The change of the agent that its listing shows, if it has one.
+    pub fn hosted_as_of(&self, agent: &AgentId) -> Option<Timestamp> {
+        self.directory.read().hosting(agent)?.record.hosted.as_ref().map(|(_, changed_at)| *changed_at)
+    }
+
+    /// Lists an agent under its slug, or fails with `id_taken`. A slug that its workspace used before has its history.
+    pub async fn host(&self, hosted: &HostedAgent) -> Result<()> {
+        let HostedAgent { agent, changed_at, slug, workspace, profile } = hosted;
+        let listed = self.directory.read().hosting(agent).cloned();
+        if let Some(renamed) = listed.filter(|listing| listing.id.as_str() != slug) {
+            self.delist(&renamed).await?;
+        }
+        let fill = |record: &mut ListingRecord| {
+            record.hosted = Some((agent.clone(), *changed_at));
+            (record.workspace_id, record.withdrawn) = (Some(workspace.clone()), false);
+        };
+        let before = self.directory.read().with_id(slug).cloned();
+        match before.filter(|before| before.hosted.is_some() && before.workspace.as_ref() == Some(workspace)) {
+            Some(before) => {
+                let change = |record: &mut ListingRecord, shown: &mut Profile| {
+                    fill(record);
+                    shown.clone_from(profile);
+                    Ok(())
+                };
+                self.change(&before, change).await.map(drop)
+            }
+            None => self.create(slug, profile, fill).await.map(drop),
+        }
+    }
+
+    pub async fn unhost(&self, agent: &AgentId) -> Result<()> {
+        let listed = self.directory.read().hosting(agent).cloned();
+        match listed {
+            Some(listing) => self.delist(&listing).await,
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Registering, keys, and who may act for an agent.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hawker_store::{ListingId, ListingRecord, WorkspaceId, digest, random_hex};
+use http::StatusCode;
+use jiff::SignedDuration;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+
+use crate::{Error, Listing, Profile, Registry, RegistryMode, Result, TrustObject};
+
+const KEY_PREFIX: &str = "aidress-agent-sk-";
+const CLAIM_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
+const LOOKUP_PATIENCE: Duration = Duration::from_secs(2);
+
+/// A workspace, as the registry knows it.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Org {
+    #[serde(rename = "org_id")]
+    pub id: WorkspaceId,
+    #[serde(rename = "org_name")]
+    pub name: String,
+    #[serde(rename = "org_domain")]
+    pub domain: Option<String>,
+}
+
+/// What a request has proved.
+#[derive(Clone, Default)]
+pub struct Credentials {
+    pub agent: Option<Arc<Listing>>,
+    pub org: Option<Org>,
+}
+
+impl Credentials {
+    pub fn require_any(&self) -> Result<()> {
+        let refusal = || Error::unauthorized("Send the agent's key as `Authorization: Bearer`, or sign the request.");
+        (self.agent.is_some() || self.org.is_some()).then_some(()).ok_or_else(refusal)
+    }
+}
+
+/// An agent's id, and the fields of its profile to set. A null removes a field.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct ProfileChange {
+    pub agent_id: String,
+    #[serde(flatten)]
+    #[schemars(with = "Profile")]
+    pub fields: Map<String, Json>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Registered {
+    pub agent_id: ListingId,
+    /// `pending_claim`, or `pending_signature` if a public key came.
+    pub status: &'static str,
+    pub message: &'static str,
+    pub claim_link: Option<String>,
+    /// Always null.
+    pub agent_key: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct IssuedKey {
+    pub agent_id: ListingId,
+    /// `claimed` or `rotated`.
+    pub status: &'static str,
+    /// Shown this once.
+    pub agent_key: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Withdrawn {
+    pub agent_id: ListingId,
+    pub status: &'static str,
+}
+
+impl Registry {
+    /// Adds an org, or follows a change of its name or domain.
+    pub fn put_org(&self, org: Org) {
+        self.orgs.write().insert(org.id.clone(), org);
+    }
+
+    /// Only digests are compared, so timing says nothing about a key.
+    pub fn agent_with_key(&self, key: &str) -> Result<Arc<Listing>> {
+        let digest = digest(key);
+        let found = self.directory.read().with_secret(&digest).cloned();
+        found.filter(|listing| listing.record.key_digest.as_ref() == Some(&digest)).ok_or_else(|| {
+            Error::unauthorized("That is no agent's key, or it was rotated. Send the newest `aidress-agent-sk-…` key.")
+        })
+    }
+
+    /// The agent `id`, if the credentials are its own or its org's.
+    pub fn acting_as(&self, credentials: &Credentials, id: &str) -> Result<Arc<Listing>> {
+        let Credentials { agent, org } = credentials;
+        if let Some(agent) = agent.as_ref().filter(|agent| agent.id.as_str().eq_ignore_ascii_case(id)) {
+            return Ok(agent.clone());
+        }
+        credentials.require_any()?;
+        let of_org = org.as_ref().map(|org| self.find(id).map(|found| (found, org))).transpose()?;
+        match of_org {
+            Some((found, org)) if found.workspace.as_ref() == Some(&org.id) => Ok(found),
+            _ => Err(Error::forbidden("The credentials belong to another agent or org. Use this agent's own.")),
+        }
+    }
+
+    pub async fn register(&self, org: Option<&Org>, request: &ProfileChange) -> Result<Registered> {
+        if self.mode() == RegistryMode::Closed && org.is_none() {
+            return Err(Error::forbidden("This registry is closed. Register with an org's key in `X-API-KEY`."));
+        }
+        check_id(&request.agent_id)?;
+        let profile = Profile::default().with(&request.fields)?;
+        let has_contact = profile.contact_email.iter().chain(&profile.contact_info).any(|text| !text.trim().is_empty());
+        if !has_contact && profile.public_key.is_none() && org.is_none() {
+            return Err(Error::invalid("Give a `contact_email`, `contact_info` or `public_key`, or an org's key."));
+        }
+        self.check_endpoint(&profile).await?;
+        let token = profile.public_key.is_none().then(random_hex::<32>);
+        let fill = |record: &mut ListingRecord| {
+            record.workspace_id = org.map(|org| org.id.clone());
+            record.claim_digest = token.as_ref().map(digest);
+        };
+        let agent_id = self.create(&request.agent_id, &profile, fill).await?.id.clone();
+        let (status, message) = match token {
+            Some(_) => {
+                ("pending_claim", "Registered. Open claim_link within 24 hours: it gives the agent's key, once.")
+            }
+            None => ("pending_signature", "Registered. Sign your requests, or sign POST /rotate to get a bearer key."),
+        };
+        let claim_link = token.map(|token| self.url(&format!("/rotate?token={token}")));
+        Ok(Registered { agent_id, status, message, claim_link, agent_key: None })
+    }
+
+    /// Trades a claim link's token for the agent's first key.
+    pub async fn claim(&self, token: &str) -> Result<IssuedKey> {
+        let bad_token = || {
+            let detail = "This claim link is wrong, used or over 24 hours old. With a key, POST /rotate gives another.";
+            Error::new(StatusCode::BAD_REQUEST, "bad_token", detail)
+        };
+        let digest = digest(token);
+        let listing = self.directory.read().with_secret(&digest).cloned().ok_or_else(bad_token)?;
+        let is_claimable = |record: &ListingRecord| {
+            let is_fresh = self.clock.now() < record.registered_at + CLAIM_LIFETIME;
+            (is_fresh && record.claim_digest.as_ref() == Some(&digest)).then_some(()).ok_or_else(bad_token)
+        };
+        self.issue_key(&listing, "claimed", is_claimable).await
+    }
+
+    /// The old key dies at once.
+    pub async fn rotate(&self, credentials: &Credentials, id: &str) -> Result<IssuedKey> {
+        if credentials.require_any().is_err() {
+            return Err(Error::forbidden("Rotating needs the agent's key or signature, or its org's key."));
+        }
+        self.find(id)?;
+        self.issue_key(&self.acting_as(credentials, id)?, "rotated", |_| Ok(())).await
+    }
+
+    async fn issue_key(
+        &self,
+        listing: &Arc<Listing>,
+        status: &'static str,
+        check: impl Fn(&ListingRecord) -> Result<()>,
+    ) -> Result<IssuedKey> {
+        let agent_key = format!("{KEY_PREFIX}{}", random_hex::<32>());
+        let replace = |record: &mut ListingRecord, _: &mut Profile| {
+            check(record)?;
+            (record.key_digest, record.claim_digest) = (Some(digest(&agent_key)), None);
+            Ok(())
+        };
+        Ok(IssuedKey { agent_id: self.change(listing, replace).await?.id.clone(), status, agent_key })
+    }
+
+    pub async fn update(&self, credentials: &Credentials, request: &ProfileChange) -> Result<TrustObject> {
+        let listing = self.self_managed(credentials, &request.agent_id)?;
+        if request.fields.contains_key("endpoint_url") {
+            self.check_endpoint(&listing.profile.with(&request.fields)?).await?;
+        }
+        let change =
+            |_: &mut ListingRecord, profile: &mut Profile| profile.with(&request.fields).map(|new| *profile = new);
+        Ok(self.trust_object(&*self.change(&listing, change).await?))
+    }
+
+    /// Its id and history stay taken.
+    pub async fn withdraw(&self, credentials: &Credentials, id: &str) -> Result<Withdrawn> {
+        let listing = self.self_managed(credentials, id)?;
+        self.delist(&listing).await?;
+        Ok(Withdrawn { agent_id: listing.id.clone(), status: "withdrawn" })
+    }
+
+    pub(crate) async fn delist(&self, listing: &Arc<Listing>) -> Result<()> {
+        let change = |record: &mut ListingRecord, _: &mut Profile| {
+            (record.withdrawn, record.key_digest, record.claim_digest) = (true, None, None);
+            Ok(())
+        };
+        self.change(listing, change).await.map(drop)
+    }
+
+    fn self_managed(&self, credentials: &Credentials, id: &str) -> Result<Arc<Listing>> {
+        if credentials.agent.is_some() {
+            self.find(id)?;
+        }
+        let listing = self.acting_as(credentials, id)?;
+        if listing.hosted.is_some() {
+            let detail = "This agent is a launched flow, and its listing follows it. Launch it again, or withdraw it.";
+            return Err(Error::conflict("hosted_agent", detail));
+        }
+        Ok(listing)
+    }
+
+    /// A name that does not resolve yet is let through: every call is checked again as it is dialled.
+    async fn check_endpoint(&self, profile: &Profile) -> Result<()> {
+        let Some(url) = &profile.endpoint_url else { return Ok(()) };
+        let refuse = |error: hawker_egress::Error| Error {
+            code: error.code(),
+            ..Error::invalid(format!("`endpoint_url` cannot be used: {error}"))
+        };
+        self.client.check_url(url).map_err(refuse)?;
+        match tokio::time::timeout(LOOKUP_PATIENCE, self.client.check_resolved(url)).await {
+            Ok(Err(error)) if error.code() == "egress_blocked" => Err(refuse(error)),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn check_id(id: &str) -> Result<()> {
+    if !(1..=128).contains(&id.len()) || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+    {
+        return Err(Error::invalid("`agent_id` must be 1 to 128 letters, digits, dots, hyphens and underscores."));
+    }
+    let generated = |rest: &str| rest.len() > 30 && rest.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if id.to_ascii_lowercase().strip_prefix("agt_").is_some_and(generated) {
+        return Err(Error::invalid("That `agent_id` has the form that launched flows use. Choose another."));
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! Agent identity, matching, the call relay, reviews and trust.
+//!
+//! Listings are held in memory. A method that changes one commits first, so its future must be run to the end.
+
+mod config;
+mod directory;
+mod error;
+mod hosting;
+mod identity;
+mod import;
+mod listing;
+mod matching;
+mod profile;
+mod reviews;
+mod search;
+mod signature;
+mod sweep;
+#[cfg(test)]
+mod tests;
+mod transactions;
+mod trust;
+mod view;
+
+use std::collections::HashMap;
+
+use hawker_egress::Client;
+use hawker_store::{Clock, Store, WorkspaceId};
+use parking_lot::{Mutex, RwLock};
+
+pub use config::{RegistryConfig, RegistryMode};
+pub use error::{Error, Result};
+pub use hawker_store::{ListingId, TransactionId};
+pub use hosting::HostedAgent;
+pub use identity::{Credentials, IssuedKey, Org, ProfileChange, Registered, Withdrawn};
+pub use import::{ImportRequest, Imported};
+pub use listing::Listing;
+pub use profile::{MessageProtocol, Price, Profile};
+pub use reviews::ReviewRequest;
+pub use search::{Match, MatchRequest, Paging};
+pub use signature::PublicKey;
+pub use transactions::{TransactionPage, TransactionQuery, TransactionView};
+pub use view::{AgentDetails, TrustObject};
+
+pub struct Registry {
+    config: RegistryConfig,
+    store: Store,
+    clock: Clock,
+    /// For the addresses that strangers register or ask to import.
+    client: Client,
+    directory: RwLock<directory::Directory>,
+    orgs: RwLock<HashMap<WorkspaceId, Org>>,
+    /// The listings with observations that the next sweep saves.
+    observed: Mutex<Vec<std::sync::Arc<Listing>>>,
+}
+
+impl Registry {
+    pub async fn open(config: RegistryConfig, store: Store, clock: Clock) -> Result<Self> {
+        Ok(Self {
+            client: Client::guarded(config.allow.clone(), "HAWKER_REGISTRY_ALLOW"),
+            directory: RwLock::new(directory::Directory::load(&store).await?),
+            orgs: RwLock::default(),
+            observed: Mutex::default(),
+            config,
+            store,
+            clock,
+        })
+    }
+
+    pub fn mode(&self) -> RegistryMode {
+        self.config.mode
+    }
+
+    fn url(&self, path: &str) -> String {
+        format!("{}{path}", self.config.public_url.trim_end_matches('/'))
+    }
+}

@@ -1,0 +1,117 @@
+//! A caller's review of a call.
+
+use std::sync::Arc;
+
+use hawker_store::{Review, ReviewState, Transaction};
+use http::StatusCode;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::trust::Verdict;
+use crate::{Credentials, Error, Listing, Registry, Result, TrustObject};
+
+/// Names the transaction, or the two parties for their newest open one, or both.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct ReviewRequest {
+    pub transaction_id: Option<String>,
+    pub caller_agent_id: Option<String>,
+    pub receiver_agent_id: Option<String>,
+    pub success: bool,
+    #[schemars(range(min = 1, max = 10))]
+    pub score: u32,
+}
+
+impl Registry {
+    /// Gives the receiver's new trust object.
+    pub async fn review(&self, credentials: &Credentials, request: &ReviewRequest) -> Result<TrustObject> {
+        credentials.require_any()?;
+        let ReviewRequest { success, score, .. } = *request;
+        if !(1..=10).contains(&score) {
+            return Err(Error::invalid("`score` must be a whole number from 1 to 10."));
+        }
+        let (transaction, state) = self.reviewed_transaction(credentials, request).await?;
+        let caller = self.acting_as(credentials, transaction.caller.as_str())?;
+        let receiver = self.listing(&transaction.receiver).ok_or_else(unknown_transaction)?;
+        let differs = |named: &Option<String>, party: &Listing| {
+            named.as_ref().is_some_and(|named| !named.eq_ignore_ascii_case(party.id.as_str()))
+        };
+        if differs(&request.caller_agent_id, &caller) || differs(&request.receiver_agent_id, &receiver) {
+            return Err(Error::forbidden(
+                "That transaction was between other agents. Name its own, or leave them out.",
+            ));
+        }
+        check_strangers(&caller, &receiver)?;
+        let now = self.clock.now();
+        if transaction.review_by.is_none_or(|deadline| deadline <= now) {
+            return Err(closed(state));
+        }
+        let verdict = Verdict { score, success, standing: caller.standing(), from_workspace: caller.is_verified() };
+        let review = Review {
+            transaction_id: transaction.id.clone(),
+            caller: transaction.caller,
+            receiver: transaction.receiver,
+            counted: verdict.counts(),
+            created_at: now,
+            score,
+            success,
+        };
+        let saved = self.store.save_review(review, caller.party(), move |opinion, sums| verdict.add_to(opinion, sums));
+        let Some(reputation) = saved.await? else {
+            return Err(closed(self.store.transaction(&transaction.id).await?.ok_or_else(unknown_transaction)?.1));
+        };
+        receiver.adopt(reputation);
+        Ok(self.trust_object(&receiver))
+    }
+
+    async fn reviewed_transaction(
+        &self,
+        credentials: &Credentials,
+        request: &ReviewRequest,
+    ) -> Result<(Transaction, ReviewState)> {
+        if let Some(id) = &request.transaction_id {
+            return self.store.transaction(&id.as_str().into()).await?.ok_or_else(unknown_transaction);
+        }
+        let Some(receiver) = &request.receiver_agent_id else {
+            return Err(Error::invalid("Give the `transaction_id`, or `caller_agent_id` and `receiver_agent_id`."));
+        };
+        let caller = self.named_or_own(credentials, request.caller_agent_id.as_deref(), "caller_agent_id")?;
+        let receiver = self.listing(&receiver.as_str().into()).map_or_else(|| self.find(receiver), Ok)?;
+        check_strangers(&caller, &receiver)?;
+        let open = self.store.newest_open_transaction(&caller.id, &receiver.id).await?;
+        open.ok_or_else(|| {
+            Error::not_found("No call between these agents awaits a review. GET /transactions lists them.")
+        })
+    }
+
+    /// The agent that `field` names or, if it was left out, the one whose credentials these are.
+    pub(crate) fn named_or_own(
+        &self,
+        credentials: &Credentials,
+        id: Option<&str>,
+        field: &str,
+    ) -> Result<Arc<Listing>> {
+        credentials.require_any()?;
+        let id = id.or(credentials.agent.as_ref().map(|agent| agent.id.as_str()));
+        self.acting_as(credentials, id.ok_or_else(|| Error::invalid(format!("With an org's key, give `{field}`.")))?)
+    }
+}
+
+fn check_strangers(caller: &Listing, receiver: &Listing) -> Result<()> {
+    let refusal = || Error::forbidden("An agent cannot review itself or its own org. Such a call needs no review.");
+    caller.may_review(receiver).then_some(()).ok_or_else(refusal)
+}
+
+fn unknown_transaction() -> Error {
+    Error::not_found("There is no such transaction. Use the `transaction_id` that /call gave.")
+}
+
+fn closed(state: ReviewState) -> Error {
+    let gone = |detail| Error::new(StatusCode::GONE, "window_closed", detail);
+    match state {
+        ReviewState::Given => Error::conflict("already_reviewed", "This transaction has its review. Each takes one."),
+        ReviewState::None => gone("This call needs no review, so its window closed at once."),
+        ReviewState::Open | ReviewState::Missed => {
+            gone("The window for this review has closed. Review sooner next time.")
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Matching and listing: fit first, then trust, then evidence.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use hawker_store::WorkspaceId;
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::profile::one_or_many;
+use crate::{Error, Listing, MessageProtocol, Org, Registry, Result, TrustObject};
+
+const DEFAULT_LIMIT: usize = 50;
+const MAX_LIMIT: usize = 1000;
+const MAX_NAMES: usize = 20;
+const MAX_NAME_LENGTH: usize = 100;
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct MatchRequest {
+    /// One that matches is enough.
+    #[serde(deserialize_with = "one_or_many")]
+    pub required_capabilities: Vec<String>,
+    /// One name or a list, of which the agent must take any.
+    #[serde(deserialize_with = "one_or_many")]
+    pub settlement_rail: Vec<String>,
+    /// Finds verified agents only.
+    pub org_name: Option<String>,
+    pub message_protocol: Option<MessageProtocol>,
+    /// 50 by default, and at most 1,000.
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Match {
+    #[serde(flatten)]
+    pub agent: TrustObject,
+    /// From 0 to 1.
+    pub match_score: f64,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+pub struct Paging {
+    /// 50 by default, and at most 1,000.
+    pub limit: Option<usize>,
+    pub offset: Option<usize>,
+}
+
+/// The best sorts first: by fit, rank, age and id.
+type Ranked<'a> = (Reverse<u32>, Reverse<u64>, Timestamp, &'a str);
+
+impl Registry {
+    /// Callable agents, best first.
+    pub fn search(&self, request: &MatchRequest) -> Result<Vec<Match>> {
+        let MatchRequest { required_capabilities: wanted, settlement_rail, org_name, message_protocol, limit } =
+            request;
+        if wanted.is_empty() && settlement_rail.is_empty() && org_name.is_none() && message_protocol.is_none() {
+            let fields = "`required_capabilities`, `settlement_rail`, `org_name` or `message_protocol`";
+            return Err(Error::invalid(format!("Say what to look for, with {fields}.")));
+        }
+        check_names("required_capabilities", wanted)?;
+        check_names("settlement_rail", settlement_rail)?;
+        let rails: Vec<_> = settlement_rail.iter().map(|rail| rail.trim().to_lowercase()).collect();
+        let orgs = org_name.as_deref().map(|name| self.orgs_named(name));
+        let keep = |listing: &Listing| {
+            listing.is_callable()
+                && message_protocol.is_none_or(|protocol| protocol == listing.profile.message_protocol)
+                && orgs.as_ref().is_none_or(|orgs| listing.workspace.as_ref().is_some_and(|org| orgs.contains(org)))
+                && (rails.is_empty() || listing.profile.settlement_rail.iter().any(|rail| rails.contains(rail)))
+        };
+        let best = self.best(wanted, keep, &Paging { limit: *limit, offset: None })?;
+        let found = |(listing, fit): (Arc<Listing>, f32)| Match {
+            agent: self.trust_object(&listing),
+            match_score: (f64::from(fit) * 10_000.0).round() / 10_000.0,
+        };
+        Ok(best.into_iter().map(found).collect())
+    }
+
+    /// Callable agents, by score.
+    pub fn list(&self, paging: &Paging) -> Result<Vec<TrustObject>> {
+        self.page(Listing::is_callable, paging)
+    }
+
+    pub fn org_agents(&self, org: &Org, paging: &Paging) -> Result<Vec<TrustObject>> {
+        self.page(|listing| !listing.record.withdrawn && listing.workspace.as_ref() == Some(&org.id), paging)
+    }
+
+    fn page(&self, keep: impl Fn(&Listing) -> bool, paging: &Paging) -> Result<Vec<TrustObject>> {
+        Ok(self.best(&[], keep, paging)?.iter().map(|(listing, _)| self.trust_object(listing)).collect())
+    }
+
+    /// Among equals, the one that registered first wins.
+    fn best(
+        &self,
+        wanted: &[String],
+        keep: impl Fn(&Listing) -> bool,
+        paging: &Paging,
+    ) -> Result<Vec<(Arc<Listing>, f32)>> {
+        let offset = paging.offset.unwrap_or(0);
+        let end = offset.saturating_add(checked_limit(paging.limit)?);
+        let directory = self.directory.read();
+        let places = directory.all.len();
+        let fits = if wanted.is_empty() { vec![1.0; places] } else { directory.capabilities.fits(wanted, places) };
+        let mut kept = BinaryHeap::<Ranked>::new();
+        for (listing, fit) in directory.all.iter().zip(fits).filter(|(_, fit)| *fit > 0.0) {
+            // The bits of positive floats sort as the floats do.
+            let fit = Reverse(fit.to_bits());
+            let worst = kept.peek().filter(|_| kept.len() == end);
+            if worst.is_some_and(|(worst_fit, ..)| fit > *worst_fit) {
+                continue;
+            }
+            let key = (fit, Reverse(listing.rank()), listing.record.registered_at, listing.id.as_str());
+            if worst.is_none_or(|worst| key < *worst) && keep(listing) {
+                kept.push(key);
+                if kept.len() > end {
+                    kept.pop();
+                }
+            }
+        }
+        let page = kept.into_sorted_vec().into_iter().skip(offset);
+        Ok(page.filter_map(|(fit, .., id)| Some((directory.with_id(id)?.clone(), f32::from_bits(fit.0)))).collect())
+    }
+
+    fn orgs_named(&self, name: &str) -> Vec<WorkspaceId> {
+        let (name, orgs) = (name.trim().to_lowercase(), self.orgs.read());
+        orgs.values().filter(|org| org.name.to_lowercase() == name).map(|org| org.id.clone()).collect()
+    }
+}
+
+pub(crate) fn checked_limit(limit: Option<usize>) -> Result<usize> {
+    match limit.unwrap_or(DEFAULT_LIMIT) {
+        limit @ 1..=MAX_LIMIT => Ok(limit),
+        _ => Err(Error::invalid(format!("`limit` must be from 1 to {MAX_LIMIT}."))),
+    }
+}
+
+fn check_names(field: &str, names: &[String]) -> Result<()> {
+    if names.len() > MAX_NAMES || names.iter().any(|name| name.chars().count() > MAX_NAME_LENGTH) {
+        return Err(Error::invalid(format!(
+            "`{field}` takes up to {MAX_NAMES} names of {MAX_NAME_LENGTH} characters."
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! The registry's chores: penalties for missed reviews, and saving what the relay saw.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use hawker_store::Observed;
+use jiff::SignedDuration;
+
+use crate::{Listing, Registry, Result, trust};
+
+const PENALTY_LASTS: SignedDuration = SignedDuration::from_hours(90 * 24);
+/// Small, so that other writes do not wait long behind it.
+const BATCH: u32 = 200;
+
+impl Registry {
+    /// Twice as often as a penalty is promised to show.
+    pub fn sweep_interval(&self) -> Duration {
+        (self.config.review_window / 20).clamp(Duration::from_millis(10), Duration::from_secs(5))
+    }
+
+    pub async fn sweep(&self) -> Result<()> {
+        self.save_observations().await?;
+        self.store.forget_nonces(self.clock.now()).await?;
+        while let Some(changed) = self.store.expire_windows(self.clock.now(), PENALTY_LASTS, BATCH).await? {
+            for (id, reputation) in changed {
+                self.listing(&id).inspect(|listing| listing.adopt(reputation));
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes how a call went. It is evidence only if the caller's review of it would count.
+    pub(crate) fn observe(&self, caller: &Arc<Listing>, receiver: &Arc<Listing>, success: bool, latency_ms: u32) {
+        let active = Observed { last_active: Some(self.clock.now()), ..Observed::default() };
+        self.note(caller, &active);
+        let mut seen = if success { active } else { Observed::default() };
+        if caller.may_review(receiver) && caller.standing() >= trust::LEAST_STANDING {
+            (seen.calls, seen.successes, seen.latency_ms) = (1, success.into(), latency_ms.into());
+            seen.latest.push((caller.party(), success));
+        }
+        self.note(receiver, &seen);
+    }
+
+    /// Kept in memory until the next sweep, which spares each call two writes.
+    fn note(&self, listing: &Arc<Listing>, seen: &Observed) {
+        let mut unsaved = listing.track.unsaved.lock();
+        if unsaved.is_none() {
+            self.observed.lock().push(listing.clone());
+        }
+        trust::merge(unsaved.get_or_insert_default(), seen);
+    }
+
+    async fn save_observations(&self) -> Result<()> {
+        let listings = std::mem::take(&mut *self.observed.lock());
+        let take = |listing: Arc<Listing>| listing.track.unsaved.lock().take().map(|seen| (listing.clone(), seen));
+        let unsaved: Vec<_> = listings.into_iter().filter_map(take).collect();
+        for batch in unsaved.chunks(BATCH as usize) {
+            try_join_all(batch.iter().cloned().map(|(listing, seen)| self.save_observed(listing, seen))).await?;
+        }
+        Ok(())
+    }
+
+    async fn save_observed(&self, listing: Arc<Listing>, seen: Observed) -> Result<()> {
+        let saved = self.store.change_reputation(&listing.id, move |sums| trust::merge(&mut sums.observed, &seen));
+        listing.adopt(saved.await?);
+        Ok(())
+    }
+}

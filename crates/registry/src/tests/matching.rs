@@ -1,0 +1,53 @@
+use serde_json::{Value as Json, json};
+
+use super::Fixture;
+
+/// An address and not a name, so that nothing is looked up. It is never dialled.
+const ENDPOINT: &str = "https://203.0.113.1/";
+
+fn found(fixture: &Fixture, request: Json) -> Vec<String> {
+    let matches = fixture.registry.search(&serde_json::from_value(request).unwrap()).unwrap();
+    matches.iter().map(|found| found.agent.agent_id.to_string()).collect()
+}
+
+#[tokio::test]
+async fn fit_ranks_first_then_trust() {
+    let fixture = Fixture::new().await;
+    for (id, org, capabilities) in [
+        ("lone", None, json!(["freight_booking"])),
+        ("wider", Some("acme"), json!(["air-freight-booking"])),
+        ("verified", Some("acme"), json!(["Freight Bookings"])),
+        ("best-at-it", None, json!([{"name": "freight_booking", "weight": 3}])),
+        ("hotels", Some("acme"), json!(["hotel_booking", "freight_tracking", "Übersetzung"])),
+    ] {
+        fixture.register(id, org, json!({"capabilities": capabilities, "endpoint_url": ENDPOINT})).await;
+    }
+    fixture.register("only-calls", None, json!({"capabilities": ["freight_booking"]})).await;
+    let wanting = |names: Json| found(&fixture, json!({"required_capabilities": names}));
+    assert_eq!(wanting(json!(["book freight"])), ["best-at-it", "verified", "lone", "wider"]);
+    assert_eq!(wanting(json!(["ÜBERSETZUNG", "nobody does this"])), ["hotels"]);
+    assert_eq!(wanting(json!(["?"])), [""; 0]);
+    assert_eq!(
+        found(&fixture, json!({"required_capabilities": "book freight", "limit": 2})),
+        ["best-at-it", "verified"]
+    );
+}
+
+#[tokio::test]
+async fn the_index_follows_changes_and_an_unproved_org_finds_nothing() {
+    let fixture = Fixture::new().await;
+    let fields = json!({"capabilities": ["customs"], "endpoint_url": ENDPOINT, "org_name": "acme"});
+    fixture.register("claims", None, fields.clone()).await;
+    fixture.register("proved", Some("acme"), fields).await;
+    assert_eq!(found(&fixture, json!({"org_name": "ACME"})), ["proved"]);
+
+    let change = serde_json::from_value(json!({"agent_id": "claims", "capabilities": ["tax"]})).unwrap();
+    fixture.registry.update(&fixture.credentials("claims"), &change).await.unwrap();
+    fixture.registry.withdraw(&fixture.credentials("proved"), "proved").await.unwrap();
+    let check = |fixture: &Fixture| {
+        assert_eq!(found(fixture, json!({"required_capabilities": ["customs"]})), [""; 0]);
+        assert_eq!(found(fixture, json!({"required_capabilities": ["taxes"]})), ["claims"]);
+    };
+    check(&fixture);
+    check(&fixture.restart().await);
+}

@@ -1,0 +1,71 @@
+//! A registry on a real database, with a clock that the tests move.
+
+mod matching;
+mod penalties;
+mod trust;
+
+use hawker_store::{CallOutcome, Clock, Store, Transaction, TransactionId, WorkspaceId};
+use serde_json::{Value as Json, json};
+
+use crate::{Credentials, Org, Registry, RegistryConfig, Result, ReviewRequest, TrustObject};
+
+pub(crate) struct Fixture {
+    pub registry: Registry,
+    folder: tempfile::TempDir,
+}
+
+impl Fixture {
+    pub async fn new() -> Self {
+        Self::open(tempfile::tempdir().unwrap(), Clock::default()).await
+    }
+
+    async fn open(folder: tempfile::TempDir, clock: Clock) -> Self {
+        let store = Store::open(&folder.path().join("hawker.db"), "key").await.unwrap();
+        Self { registry: Registry::open(RegistryConfig::default(), store, clock).await.unwrap(), folder }
+    }
+
+    pub async fn restart(self) -> Self {
+        self.registry.store.close().await;
+        Self::open(self.folder, self.registry.clock.clone()).await
+    }
+
+    pub async fn register(&self, id: &str, org: Option<&str>, mut fields: Json) {
+        let org = org.map(|name| Org { id: WorkspaceId::from(name), name: name.into(), domain: None });
+        org.iter().for_each(|org| self.registry.put_org(org.clone()));
+        (fields["agent_id"], fields["contact_info"]) = (json!(id), json!("by post"));
+        self.registry.register(org.as_ref(), &serde_json::from_value(fields).unwrap()).await.unwrap();
+    }
+
+    fn credentials(&self, id: &str) -> Credentials {
+        Credentials { agent: Some(self.registry.find(id).unwrap()), org: None }
+    }
+
+    /// Records a call as the relay does: with no status if the server stopped before it replied.
+    async fn called(&self, caller: &str, receiver: &str, status: Option<u16>) -> TransactionId {
+        let now = self.registry.clock.now();
+        let transaction = Transaction {
+            id: TransactionId::generate(),
+            caller: caller.into(),
+            receiver: receiver.into(),
+            started_at: now,
+            review_by: Some(now + self.registry.config.review_window),
+            outcome: status.map(|status| CallOutcome { status, latency_ms: 1, receipt: None }),
+        };
+        self.registry.store.save_transaction(&transaction).await.unwrap();
+        transaction.id
+    }
+
+    async fn review(&self, caller: &str, transaction: &TransactionId, score: u32) -> Result<TrustObject> {
+        let request = json!({"transaction_id": transaction, "success": true, "score": score});
+        let request: ReviewRequest = serde_json::from_value(request).unwrap();
+        self.registry.review(&self.credentials(caller), &request).await
+    }
+
+    async fn call_and_review(&self, caller: &str, receiver: &str, score: u32) -> TrustObject {
+        self.review(caller, &self.called(caller, receiver, Some(200)).await, score).await.unwrap()
+    }
+
+    fn score(&self, id: &str) -> u32 {
+        self.registry.verify(id).unwrap().trust_score
+    }
+}

@@ -1,0 +1,82 @@
+//! An agent's own calls, and an org's paid ones.
+
+use hawker_store::{ListingId, ReviewState, Transaction, TransactionId};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use crate::search::checked_limit;
+use crate::{Credentials, Org, Registry, Result};
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+pub struct TransactionQuery {
+    /// With an org's key: whose calls.
+    pub agent_id: Option<String>,
+    /// 50 by default, and at most 1,000.
+    pub limit: Option<usize>,
+    /// Only those older than this `transaction_id`.
+    pub before: Option<String>,
+}
+
+/// Each list is newest first.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct TransactionPage {
+    pub transactions: Vec<TransactionView>,
+    pub open_reviews: Vec<TransactionView>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct TransactionView {
+    pub transaction_id: TransactionId,
+    pub caller_agent_id: ListingId,
+    pub receiver_agent_id: ListingId,
+    #[schemars(with = "String")]
+    pub created_at: Timestamp,
+    /// Null until the call has ended.
+    pub status_code: Option<u16>,
+    pub latency_ms: Option<u32>,
+    /// The receiver's x402 receipt.
+    pub receipt: Option<Json>,
+    pub review: ReviewState,
+    #[schemars(with = "Option<String>")]
+    pub review_by: Option<Timestamp>,
+}
+
+impl Registry {
+    pub async fn transactions(&self, credentials: &Credentials, query: &TransactionQuery) -> Result<TransactionPage> {
+        let caller = self.named_or_own(credentials, query.agent_id.as_deref(), "agent_id")?;
+        let (before, limit) = query.bounds()?;
+        Ok(TransactionPage {
+            transactions: views(self.store.transactions_of(&caller.id, false, before, limit).await?),
+            open_reviews: views(self.store.transactions_of(&caller.id, true, before, limit).await?),
+        })
+    }
+
+    /// The calls with a receipt that the org's agents made or answered, newest first.
+    pub async fn org_payments(&self, org: &Org, query: &TransactionQuery) -> Result<Vec<TransactionView>> {
+        let (before, limit) = query.bounds()?;
+        Ok(views(self.store.paid_transactions(&org.id, before, limit).await?))
+    }
+}
+
+impl TransactionQuery {
+    fn bounds(&self) -> Result<(&str, u32)> {
+        Ok((self.before.as_deref().unwrap_or("~"), checked_limit(self.limit)? as u32))
+    }
+}
+
+fn views(transactions: Vec<(Transaction, ReviewState)>) -> Vec<TransactionView> {
+    let view = |(Transaction { id, caller, receiver, started_at, review_by, outcome }, review)| TransactionView {
+        transaction_id: id,
+        caller_agent_id: caller,
+        receiver_agent_id: receiver,
+        created_at: started_at,
+        status_code: outcome.as_ref().map(|outcome| outcome.status),
+        latency_ms: outcome.as_ref().map(|outcome| outcome.latency_ms),
+        receipt: outcome.and_then(|outcome| outcome.receipt).map(|receipt| receipt.to_serde()),
+        review,
+        review_by,
+    };
+    transactions.into_iter().map(view).collect()
+}

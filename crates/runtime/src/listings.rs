@@ -1,0 +1,84 @@
+//! The registry, and the listings of launched agents in it.
+
+use std::sync::{Arc, Weak};
+
+use hawker_flow::TriggerKind;
+use hawker_registry::{HostedAgent, Org, Profile, Registry};
+use hawker_store::Workspace;
+
+use crate::{Agent, Error, Result, Runtime};
+
+impl Runtime {
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    pub fn org_with_key(&self, key: &str) -> Option<Org> {
+        self.workspace(self.authenticate(key)?.workspace.as_str()).ok().map(org_of)
+    }
+
+    /// Makes the agent's listing follow it, and gives a warning if it cannot. The agent is live either way.
+    pub(crate) async fn list_in_registry(&self, agent: &Agent) -> Option<String> {
+        let error = self.follow(agent).await.err()?;
+        let fix = match error.code {
+            "id_taken" => "another agent there has that id. Launch with another `slug`.",
+            _ => "its listing could not be saved. Launch it again.",
+        };
+        Some(format!("`{}` is live, but not in the registry: {fix}", agent.slug()))
+    }
+
+    async fn follow(&self, agent: &Agent) -> Result<()> {
+        let is_offered = agent.settings.public && !agent.record.withdrawn;
+        let program = if is_offered { Some(self.program(agent).await?) } else { None };
+        let Some(program) = program.filter(|program| program.trigger(TriggerKind::Input).is_some()) else {
+            return Ok(self.registry.unhost(agent.id()).await?);
+        };
+        let profile = Profile {
+            capabilities: agent.settings.capabilities.clone(),
+            specialty: program.description().map(Into::into),
+            payload_schema: program.input_schema().cloned().map(Box::new),
+            protocol: Some("REST".into()),
+            http_methods: vec!["POST".into()],
+            accepted_content_types: vec!["application/json".into(), "text/plain".into()],
+            ..Profile::default()
+        };
+        let hosted = HostedAgent {
+            agent: agent.id().clone(),
+            changed_at: agent.updated_at(),
+            slug: agent.slug().into(),
+            workspace: agent.workspace().clone(),
+            profile,
+        };
+        Ok(self.registry.host(&hosted).await?)
+    }
+
+    /// Mends the listings that a crash left behind their agents, and starts the registry's chores.
+    pub(crate) async fn start_registry(self: &Arc<Self>) {
+        self.workspaces().into_iter().for_each(|workspace| self.registry.put_org(org_of(workspace)));
+        let agents = self.agents.read().all();
+        for agent in agents.iter().filter(|agent| self.registry.hosted_as_of(agent.id()) != Some(agent.updated_at())) {
+            self.list_in_registry(agent).await;
+        }
+        tokio::spawn(sweep(Arc::downgrade(self)));
+    }
+}
+
+pub(crate) fn org_of(workspace: Workspace) -> Org {
+    Org { id: workspace.id, name: workspace.name, domain: workspace.domain }
+}
+
+async fn sweep(runtime: Weak<Runtime>) {
+    while let Some(runtime) = runtime.upgrade().filter(|runtime| !runtime.closed.is_cancelled()) {
+        // A failure is logged where it happens, and the next sweep tries again.
+        runtime.registry.sweep().await.ok();
+        let pause = runtime.registry.sweep_interval();
+        drop(runtime);
+        tokio::time::sleep(pause).await;
+    }
+}
+
+impl From<hawker_registry::Error> for Error {
+    fn from(error: hawker_registry::Error) -> Self {
+        Self::new(error.status, error.code, error.detail)
+    }
+}

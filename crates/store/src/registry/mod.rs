@@ -1,0 +1,12 @@
+//! What the registry keeps.
+
+mod listings;
+mod nonces;
+mod reputations;
+mod reviews;
+mod transactions;
+
+pub use listings::ListingRecord;
+pub use reputations::{Observed, Reputation, Tally};
+pub use reviews::{Opinion, Review};
+pub use transactions::{CallOutcome, ReviewState, Transaction};

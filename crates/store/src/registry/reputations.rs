@@ -1,0 +1,72 @@
+//! The running sums behind each agent's score. The registry does the arithmetic; here they are kept.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::sql::{json, sql};
+use crate::writer::Db;
+use crate::{ListingId, Result, Store};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reputation {
+    /// Counts its changes, so that a copy can tell which is newer.
+    pub revision: u64,
+    pub workspaces: Tally,
+    pub lone_agents: Tally,
+    /// Those that still cost points.
+    pub missed_reviews: u32,
+    pub reviews: u64,
+    pub counted_reviews: u64,
+    pub counted_successes: u64,
+    pub observed: Observed,
+}
+
+/// Sums over parties.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub parties: u32,
+    pub standing: i128,
+    pub standing_times_value: i128,
+}
+
+/// What the relay saw.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Observed {
+    pub calls: u64,
+    pub successes: u64,
+    pub latency_ms: u64,
+    /// The latest parties to call, each once, and whether its call succeeded. Oldest first.
+    pub latest: Vec<(String, bool)>,
+    pub last_active: Option<Timestamp>,
+}
+
+impl Store {
+    pub async fn reputations(&self, after: &str, limit: u32) -> Result<Vec<(ListingId, Reputation)>> {
+        sql!("SELECT * FROM reputations WHERE listing_id > $1 ORDER BY listing_id LIMIT $2", after, limit)
+            .all(&self.readers, |row| Ok((row.get("listing_id")?, row.json("reputation")?)))
+            .await
+    }
+
+    pub async fn change_reputation(
+        &self,
+        listing: &ListingId,
+        apply: impl Fn(&mut Reputation) + Send + Sync + 'static,
+    ) -> Result<Reputation> {
+        self.writer.change((listing.clone(), apply), |db, (listing, apply)| Box::pin(change(db, listing, apply))).await
+    }
+}
+
+pub(super) async fn change(
+    db: &mut Db,
+    listing: &ListingId,
+    apply: impl FnOnce(&mut Reputation),
+) -> Result<Reputation> {
+    let stored = sql!("SELECT reputation FROM reputations WHERE listing_id = $1", listing);
+    let mut reputation: Reputation = stored.first(&mut *db, |row| row.json("reputation")).await?.unwrap_or_default();
+    apply(&mut reputation);
+    reputation.revision += 1;
+    let text = "INSERT INTO reputations (listing_id, reputation) VALUES ($1, $2)
+        ON CONFLICT (listing_id) DO UPDATE SET reputation = $2";
+    sql!(text, listing, json(&reputation)?).run(db).await?;
+    Ok(reputation)
+}

@@ -1,0 +1,168 @@
+//! Calls through the registry, and the window in which each may be reviewed.
+
+use std::collections::BTreeMap;
+
+use hawker_expr::Value;
+use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sqlx::AssertSqlSafe;
+
+use super::reputations::{self, Reputation};
+use crate::sql::{Row, params, sql};
+use crate::writer::Insert;
+use crate::{ListingId, Result, Store, TransactionId, WorkspaceId};
+
+/// A review that was given or missed in the meantime stays so.
+const SAVE: Insert = Insert {
+    head: "INSERT INTO transactions (id, caller, receiver, started_at, review, due, status, latency_ms, receipt) VALUES",
+    tail: "ON CONFLICT (id) DO UPDATE SET status = excluded.status, latency_ms = excluded.latency_ms,
+        receipt = COALESCE(excluded.receipt, transactions.receipt),
+        due = CASE WHEN transactions.review IN ('open', 'none') THEN excluded.due ELSE transactions.due END,
+        review = CASE WHEN transactions.review IN ('open', 'none') THEN excluded.review ELSE transactions.review END",
+};
+
+#[derive(Clone, Debug)]
+pub struct Transaction {
+    pub id: TransactionId,
+    pub caller: ListingId,
+    pub receiver: ListingId,
+    pub started_at: Timestamp,
+    /// None unless a review is awaited.
+    pub review_by: Option<Timestamp>,
+    pub outcome: Option<CallOutcome>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CallOutcome {
+    pub status: u16,
+    pub latency_ms: u32,
+    /// The receiver's x402 receipt, decoded.
+    pub receipt: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ReviewState {
+    /// The call needs no review.
+    None,
+    Open,
+    Given,
+    Missed,
+}
+
+impl Store {
+    /// Records a call, or its outcome.
+    pub async fn save_transaction(&self, transaction: &Transaction) -> Result<()> {
+        let Transaction { id, caller, receiver, started_at, review_by, outcome } = transaction;
+        let (review, outcome) = (if review_by.is_some() { "open" } else { "none" }, outcome.as_ref());
+        let mut row = params![id, caller, receiver, *started_at, review, *review_by];
+        row.extend(params![
+            outcome.map(|outcome| u32::from(outcome.status)),
+            outcome.map(|outcome| outcome.latency_ms),
+            outcome.and_then(|outcome| outcome.receipt.as_ref()),
+        ]);
+        self.writer.insert(&SAVE, row).await
+    }
+
+    pub async fn transaction(&self, id: &TransactionId) -> Result<Option<(Transaction, ReviewState)>> {
+        sql!("SELECT * FROM transactions WHERE id = $1", id).first(&self.readers, read).await
+    }
+
+    pub async fn newest_open_transaction(
+        &self,
+        caller: &ListingId,
+        receiver: &ListingId,
+    ) -> Result<Option<(Transaction, ReviewState)>> {
+        let text = "SELECT * FROM transactions WHERE caller = $1 AND receiver = $2 AND review = 'open'
+            ORDER BY id DESC LIMIT 1";
+        sql!(text, caller, receiver).first(&self.readers, read).await
+    }
+
+    /// Newest first, of those before the id `before`.
+    pub async fn transactions_of(
+        &self,
+        caller: &ListingId,
+        only_open: bool,
+        before: &str,
+        limit: u32,
+    ) -> Result<Vec<(Transaction, ReviewState)>> {
+        let open = if only_open { "AND review = 'open'" } else { "" };
+        let text = format!("SELECT * FROM transactions WHERE caller = $1 AND id < $2 {open} ORDER BY id DESC LIMIT $3");
+        sql!(AssertSqlSafe(text), caller, before, limit).all(&self.readers, read).await
+    }
+
+    /// The calls with a receipt that a workspace's agents made or answered, newest first.
+    pub async fn paid_transactions(
+        &self,
+        workspace: &WorkspaceId,
+        before: &str,
+        limit: u32,
+    ) -> Result<Vec<(Transaction, ReviewState)>> {
+        let text = "SELECT * FROM transactions WHERE receipt IS NOT NULL AND id < $2
+            AND EXISTS (SELECT 1 FROM listings WHERE listings.id IN (caller, receiver) AND workspace_id = $1)
+            ORDER BY id DESC LIMIT $3";
+        sql!(text, workspace, before, limit).all(&self.readers, read).await
+    }
+
+    /// Moves up to `limit` transactions that are due: an open review is missed, and a missed one stops counting after
+    /// `penalty_lasts`. The move and the caller's count share a commit, which is what makes a penalty land once.
+    /// Gives None when nothing is due, and otherwise the reputations that changed.
+    pub async fn expire_windows(
+        &self,
+        now: Timestamp,
+        penalty_lasts: SignedDuration,
+        limit: u32,
+    ) -> Result<Option<Vec<(ListingId, Reputation)>>> {
+        let due = sql!("SELECT * FROM transactions WHERE due <= $1 ORDER BY due LIMIT $2", now, limit);
+        if due.clone().first(&self.readers, |_| Ok(())).await?.is_none() {
+            return Ok(None);
+        }
+        let expired = self.writer.change(due, move |db, due| {
+            Box::pin(async move {
+                let mut misses = BTreeMap::<ListingId, i32>::new();
+                for (transaction, review) in due.clone().all(&mut *db, read).await? {
+                    let (review, due, change) = match (review, transaction.review_by) {
+                        // The server stopped before it replied, so the caller never learnt of the window.
+                        (ReviewState::Open, _) if transaction.outcome.is_none() => ("none", None, 0),
+                        (ReviewState::Open, Some(deadline)) => ("missed", Some(deadline + penalty_lasts), 1),
+                        _ => ("missed", None, -1),
+                    };
+                    let text = "UPDATE transactions SET review = $2, due = $3 WHERE id = $1";
+                    sql!(text, &transaction.id, review, due).run(&mut *db).await?;
+                    *misses.entry(transaction.caller).or_default() += change;
+                }
+                let mut changed = Vec::new();
+                for (caller, change) in misses {
+                    let count = |reputation: &mut Reputation| {
+                        reputation.missed_reviews = reputation.missed_reviews.saturating_add_signed(change);
+                    };
+                    changed.push((caller.clone(), reputations::change(db, &caller, count).await?));
+                }
+                Ok(Some(changed))
+            })
+        });
+        expired.await
+    }
+}
+
+fn read(row: &Row) -> Result<(Transaction, ReviewState)> {
+    let review = row.word("review")?;
+    let outcome = match row.get::<Option<u32>>("status")? {
+        Some(status) => Some(CallOutcome {
+            status: status as u16,
+            latency_ms: row.get("latency_ms")?,
+            receipt: row.get("receipt")?,
+        }),
+        None => None,
+    };
+    let transaction = Transaction {
+        id: row.get("id")?,
+        caller: row.get("caller")?,
+        receiver: row.get("receiver")?,
+        started_at: row.get("started_at")?,
+        review_by: if review == ReviewState::Open { row.get("due")? } else { None },
+        outcome,
+    };
+    Ok((transaction, review))
+}
