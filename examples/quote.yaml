@@ -4,6 +4,7 @@ name: Quote an order
 description: Totals order lines, takes off a volume discount and adds tax.
 launch:
   public: true
+  capabilities: [order_quote]
 
 nodes:
   - id: order

@@ -81,9 +81,13 @@ impl Api {
     pub fn connect(settings: &Settings) -> Result<Self> {
         let api = Self::anonymous(settings)?;
         let key = settings.key.clone().map_or_else(|| admin_key(settings, &api.base), Ok)?;
+        api.with_key(&key)
+    }
+
+    pub fn with_key(self, key: &SecretString) -> Result<Self> {
         let authorization = format!("Bearer {}", key.expose_secret()).parse();
         let authorization = authorization.map_err(|_| Failure::usage("the key has characters that no key has"))?;
-        Ok(Self { authorization: Some(authorization), ..api })
+        Ok(Self { authorization: Some(authorization), ..self })
     }
 
     /// `path` is the segments after `/api`.
@@ -124,12 +128,21 @@ impl Api {
     }
 
     pub fn request(&self, method: Method, path: &[&str], json: Option<String>) -> Result<Request> {
+        self.request_from_root(method, &[&["api"], path].concat(), json)
+    }
+
+    /// The registry's routes lie at the server's root.
+    pub fn registry_request(&self, route: &str, body: &Json) -> Result<Request> {
+        self.request_from_root(Method::POST, &[route], Some(body.to_string()))
+    }
+
+    fn request_from_root(&self, method: Method, path: &[&str], json: Option<String>) -> Result<Request> {
         // A URL would swallow these, and so name another route.
         if let Some(segment) = path.iter().find(|segment| matches!(**segment, "" | "." | "..")) {
             return Err(Failure::usage(format!("`{segment}` is not a name or an id")));
         }
         let mut url = self.base.clone();
-        url.path_segments_mut().expect("an http URL has a path").pop_if_empty().push("api").extend(path);
+        url.path_segments_mut().expect("an http URL has a path").pop_if_empty().extend(path);
         let mut request = Request::new(method, url);
         (request.timeout, request.max_reply_bytes, request.follow_redirects) = (TIMEOUT, MAX_REPLY_BYTES, false);
         request.headers.extend(self.authorization.clone().map(|key| (AUTHORIZATION, key)));
@@ -140,17 +153,21 @@ impl Api {
         Ok(request)
     }
 
-    /// A run that failed is a reply like any other.
+    /// A run or a relayed call that failed is a reply like any other.
     pub async fn send(&self, request: Request) -> Result<Json> {
         let reply = self.client.send(request).await.map_err(Failure::new)?;
         if reply.status == StatusCode::NO_CONTENT {
             return Ok(json!({}));
         }
         let body: Json = serde_json::from_slice(&reply.body).unwrap_or_default();
-        if (reply.status.is_success() && body.is_object()) || body["runId"].is_string() {
+        if (reply.status.is_success() && body.is_object()) || body["runId"].is_string() || body["status_code"].is_u64()
+        {
             return Ok(body);
         }
         let error = &body["error"];
+        if let (Some(detail), Some(code)) = (body["detail"].as_str(), error.as_str()) {
+            return Err(Failure::new(format!("{detail} ({code})")));
+        }
         let Some(message) = error["message"].as_str() else {
             let (base, status) = (&self.base, reply.status);
             return Err(Failure::new(format!("{base} answered {status}, but not as Hawker does; check HAWKER_URL")));

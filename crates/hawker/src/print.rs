@@ -26,6 +26,10 @@ pub fn note(text: impl Display) {
     let _ = writeln!(io::stderr(), "{text}");
 }
 
+pub fn warning(text: impl Display) {
+    note(format!("{} {}", style("warning:").for_stderr().yellow().bold(), plain(text)));
+}
+
 /// Prints JSON: indented for a terminal, on one line for a program.
 pub fn json(value: &Value) -> Result {
     if !io::stdout().is_terminal() {

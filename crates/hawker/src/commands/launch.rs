@@ -6,10 +6,10 @@ use http::Method;
 use serde_json::json;
 
 use super::agents;
-use crate::api::{Api, Show};
+use crate::api::{Api, Show, items};
 use crate::failure::Result;
-use crate::flows;
 use crate::settings::Settings;
+use crate::{flows, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,5 +51,6 @@ pub async fn run(args: Args, settings: &Settings) -> Result {
         ..Launch::default()
     };
     let reply = api.post(&["flows", program.id(), "launch"], &json!(launch)).await?;
+    items(&reply["warnings"]).iter().map(print::text).for_each(print::warning);
     args.show.reply(&reply, |reply| format!("{} {}", style("Launched").green(), agents::describe(reply)))
 }

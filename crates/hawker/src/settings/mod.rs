@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgMatches, Command};
 use hawker_expr::closest;
 use hawker_flow::{Secret, is_secret_name};
+use hawker_runtime::RegistryConfig;
 use hawker_server::RateLimits;
 
 use self::file::File;
@@ -81,6 +82,12 @@ impl Settings {
             agent_daily_budget: self.agent_daily_cost_cap_usdc,
             max_runs: self.max_runs.get() as usize,
             max_runs_per_agent: self.max_runs_per_agent.get() as usize,
+            registry: RegistryConfig {
+                mode: self.registry,
+                allow: self.registry_allow.clone(),
+                review_window: self.review_window,
+                ..Default::default()
+            },
             ..Default::default()
         }
     }

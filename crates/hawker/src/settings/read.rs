@@ -4,8 +4,11 @@ use std::fmt::Display;
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::num::NonZeroU32;
 use std::str::FromStr;
+use std::time::Duration;
 
+use hawker_runtime::RegistryMode;
 use ipnet::IpNet;
+use jiff::{Span, SpanRelativeTo};
 use secrecy::SecretString;
 use tracing::level_filters::LevelFilter;
 use url::Url;
@@ -70,6 +73,23 @@ pub fn positive(text: &str) -> Read<NonZeroU32> {
     number.ok_or_else(|| format!("use a whole number from 1 to {MOST}"))
 }
 
+pub fn duration(text: &str) -> Read<Duration> {
+    let span = text.to_ascii_lowercase().parse::<Span>();
+    let signed = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+    (signed.and_then(Duration::try_from).ok())
+        .filter(|duration| (Duration::from_secs(1)..=Duration::from_hours(365 * 24)).contains(duration))
+        .ok_or_else(|| "use a length of time from 1s to 365d, with its unit, such as 90s, 2h or 14d".into())
+}
+
+pub fn registry_mode(text: &str) -> Read<RegistryMode> {
+    match text.to_ascii_lowercase().as_str() {
+        "open" => Ok(RegistryMode::Open),
+        "closed" => Ok(RegistryMode::Closed),
+        "off" => Ok(RegistryMode::Off),
+        _ => Err("use open, closed or off".into()),
+    }
+}
+
 pub fn level(text: &str) -> Read<LevelFilter> {
     text.parse().map_err(|_| "use off, error, warn, info, debug or trace".into())
 }
@@ -79,5 +99,22 @@ pub fn log_format(text: &str) -> Read<LogFormat> {
         "text" => Ok(LogFormat::Text),
         "json" => Ok(LogFormat::Json),
         _ => Err("use text or json".into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_duration_needs_a_unit_of_fixed_length() {
+        let spellings =
+            [("90s", 90), ("2H", 7200), ("1.5h", 5400), ("1h 30m", 5400), ("14d", 1_209_600), ("2 weeks", 1_209_600)];
+        for (text, seconds) in spellings {
+            assert_eq!(duration(text), Ok(Duration::from_secs(seconds)), "{text}");
+        }
+        for text in ["24", "0s", "-1h", "1h ago", "1 month", "366d", "99999999999999999999d", "soon"] {
+            assert!(duration(text).is_err(), "{text}");
+        }
     }
 }

@@ -3,9 +3,11 @@
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use hawker_egress::Allowlist;
 use hawker_flow::Usdc;
+use hawker_runtime::RegistryMode;
 use ipnet::IpNet;
 use secrecy::SecretString;
 use tracing::level_filters::LevelFilter;
@@ -20,10 +22,11 @@ const SERVER: &[&str] = &["serve"];
 const RUNNERS: &[&str] = &["serve", "run"];
 const CHECKERS: &[&str] = &["serve", "run", "check"];
 const SENDER: &[&str] = &["send"];
-const CLIENTS: &[&str] = &["launch", "agents", "runs", "secrets", "workspaces", "send"];
-const OWNERS: &[&str] = &["launch", "agents", "runs", "secrets", "workspaces"];
-const SERVER_AND_OWNERS: &[&str] = &["serve", "launch", "agents", "runs", "secrets", "workspaces"];
-const DATA_USERS: &[&str] = &["serve", "check", "launch", "agents", "runs", "secrets", "workspaces", "send"];
+const CALLER: &[&str] = &["call"];
+const CLIENTS: &[&str] = &["launch", "agents", "runs", "secrets", "workspaces", "call", "send"];
+const OWNERS: &[&str] = &["launch", "agents", "runs", "secrets", "workspaces", "call"];
+const SERVER_AND_OWNERS: &[&str] = &["serve", "launch", "agents", "runs", "secrets", "workspaces", "call"];
+const DATA_USERS: &[&str] = &["serve", "check", "launch", "agents", "runs", "secrets", "workspaces", "call", "send"];
 
 /// The one setting whose bad value gives way to its default.
 pub const FORGIVING: &str = "RUN_COST_CEILING_USDC";
@@ -65,6 +68,12 @@ settings! {
     master_key: Option<SecretString> = ("HAWKER_MASTER_KEY", "", read::key, SERVER);
     /// Private addresses that the `default` workspace's flows may reach: hosts, `host:port` and CIDR ranges.
     egress_allow: Allowlist = ("HAWKER_EGRESS_ALLOW", "", read::parsed, RUNNERS);
+    /// `open` lets anyone register an agent, `closed` only those with a workspace's key; `off` serves no registry.
+    registry: RegistryMode = ("HAWKER_REGISTRY", "open", read::registry_mode, SERVER);
+    /// Private addresses that registered endpoints and card imports may have: hosts, `host:port` and CIDR ranges.
+    registry_allow: Allowlist = ("HAWKER_REGISTRY_ALLOW", "", read::parsed, SERVER);
+    /// How long a caller has to review a call, such as `90s`, `2h` or `14d`.
+    review_window: Duration = ("HAWKER_REVIEW_WINDOW", "24h", read::duration, SERVER);
     /// Addresses and CIDR ranges of the proxies whose forwarding headers count.
     trusted_proxies: Vec<IpNet> = ("HAWKER_TRUSTED_PROXIES", "", read::ranges, SERVER);
     /// `on`, or `off` for benchmarks.
@@ -73,9 +82,9 @@ settings! {
     address_rate: NonZeroU32 = ("HAWKER_ADDRESS_RATE", "50", read::positive, SERVER);
     /// Requests that one address may send at once.
     address_burst: NonZeroU32 = ("HAWKER_ADDRESS_BURST", "200", read::positive, SERVER);
-    /// Calls a second that one agent takes.
+    /// Signed deliveries a second that one agent takes.
     agent_rate: NonZeroU32 = ("HAWKER_AGENT_RATE", "100", read::positive, SERVER);
-    /// Calls that one agent takes at once.
+    /// Signed deliveries that one agent takes at once.
     agent_burst: NonZeroU32 = ("HAWKER_AGENT_BURST", "500", read::positive, SERVER);
     /// Runs in flight on the server, past which callers get 503.
     max_runs: NonZeroU32 = ("HAWKER_MAX_RUNS", "1024", read::positive, SERVER);
@@ -93,6 +102,8 @@ settings! {
     url: Option<Url> = ("HAWKER_URL", "", read::base_url, CLIENTS);
     /// A workspace's key. Unset, it is the admin key, for the server on the data folder only.
     key: Option<SecretString> = ("HAWKER_KEY", "", read::key, OWNERS);
+    /// The key of the registered agent that `--as` names.
+    agent_key: Option<SecretString> = ("HAWKER_AGENT_KEY", "", read::key, CALLER);
     /// The agent's webhook secret. Unset, it is read from a prompt or standard input.
     webhook_secret: Option<SecretString> = ("HAWKER_WEBHOOK_SECRET", "", read::key, SENDER);
 }

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod call;
 mod check;
 mod clients;
 mod eval;
