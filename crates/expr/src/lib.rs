@@ -19,4 +19,4 @@ pub use builtins::{Builtin, Example, builtins};
 pub use error::{Error, closest};
 pub use expr::{Expr, Scope, Variables};
 pub use template::{JsonTemplate, Template};
-pub use value::{Array, Number, Object, Value};
+pub use value::{Array, Number, Object, Value, json_fault};

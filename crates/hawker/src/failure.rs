@@ -41,12 +41,16 @@ impl Failure {
         Self::new(format!("cannot write {}: {cause}", path.display()))
     }
 
+    pub fn problems(problems: Vec<Problem>) -> Self {
+        let failure = Self::new("").with_problems(problems);
+        Self { message: format!("found {}", print::count(failure.problems.len(), "problem")), ..failure }
+    }
+
     /// A subflow's problem counts once, however many flows reach it.
-    pub fn problems(mut problems: Vec<Problem>) -> Self {
+    pub fn with_problems(self, mut problems: Vec<Problem>) -> Self {
         let mut seen = HashSet::new();
         problems.retain(|problem| seen.insert(problem.to_string()));
-        let message = format!("found {}", print::count(problems.len(), "problem"));
-        Self { problems, ..Self::new(message) }
+        Self { problems, ..self }
     }
 
     pub fn with_details(self, details: impl IntoIterator<Item = impl Display>) -> Self {

@@ -40,7 +40,25 @@ pub fn check_all(paths: &[PathBuf], data: &Path) -> Result<Vec<Checked>> {
     let mut seen = HashSet::new();
     files.retain(|file| seen.insert(file.real_path.clone()));
     let mut library = Library::of(&files);
-    Ok(files.into_iter().map(|file| library.check(file)).collect())
+    let mut flows: Vec<Checked> = files.into_iter().map(|file| library.check(file)).collect();
+    refuse_shared_slugs(&mut flows);
+    Ok(flows)
+}
+
+/// The first flow to ask for a slug keeps it.
+fn refuse_shared_slugs(flows: &mut [Checked]) {
+    let mut holders = HashMap::new();
+    for Checked { path, sources, program } in flows {
+        let (Ok(sound), Some(source)) = (&*program, sources.first()) else { continue };
+        let Some(launch) = sound.launch() else { continue };
+        let (slug, place) = launch.slug.as_deref().map_or((sound.id(), "/id"), |slug| (slug, "/launch/slug"));
+        let holder = holders.entry(slug.to_owned()).or_insert_with(|| path.clone());
+        if holder != path {
+            let message = format!("{} also launches as `{slug}`", holder.display());
+            let problem = source.problem("duplicate_slug", message, Place::value(place)).in_flow(sound.id());
+            *program = Err(vec![problem.suggest("give one of them another `slug` in its `launch` block")]);
+        }
+    }
 }
 
 /// A sound flow, and its source followed by those of its subflows.

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
 use console::Term;
-use hawker_expr::Value;
+use hawker_expr::{Value, json_fault};
 use secrecy::SecretString;
 
 use crate::failure::{Failure, Result};
@@ -34,7 +34,9 @@ impl Input {
             None if self.is_stdin() => (stdin()?, "standard input", ""),
             None => (argument.clone(), "--input", "; quote it for the shell, or name a file as @FILE"),
         };
-        let not_json = |error| Failure::usage(format!("{origin} is not usable JSON: {error}{hint}"));
+        let not_json = |error| {
+            Failure::usage(format!("{origin} is not usable JSON: {}{hint}", json_fault(text.as_bytes(), &error)))
+        };
         Value::parse(text.as_bytes()).map(Some).map_err(not_json)
     }
 }

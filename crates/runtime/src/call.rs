@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hawker_expr::Value;
 use hawker_flow::{Mode, Program, TriggerKind};
-use hawker_store::{Claim, RunHead, RunId, WorkspaceId, digest};
+use hawker_store::{Claim, ListingId, RunHead, RunId, WorkspaceId, digest};
 use http::StatusCode;
 use jiff::SignedDuration;
 
@@ -23,6 +23,8 @@ pub enum Caller {
     Workspace(WorkspaceId),
     /// Proved by this signature.
     WebhookSender(String),
+    /// An agent that calls through the registry.
+    Registered(ListingId),
 }
 
 impl Caller {
@@ -33,11 +35,12 @@ impl Caller {
         }
     }
 
-    fn scope(&self) -> &str {
+    fn scope(&self) -> String {
         match self {
-            Self::Anonymous => "anonymous",
-            Self::Workspace(workspace) => workspace.as_str(),
-            Self::WebhookSender(_) => "webhook",
+            Self::Anonymous => "anonymous".into(),
+            Self::Workspace(workspace) => workspace.to_string(),
+            Self::WebhookSender(_) => "webhook".into(),
+            Self::Registered(agent) => format!("agent:{agent}"),
         }
     }
 }
@@ -61,6 +64,11 @@ impl Runtime {
         if !(is_owner || is_sender || agent.settings.public) {
             return Err(unknown_agent());
         }
+        let for_caller = |started: Started| if is_owner { started } else { started.for_stranger() };
+        let claims = self.claims(&call)?;
+        if let Some(earlier) = self.repeated(&claims).await? {
+            return Ok(for_caller(earlier));
+        }
         let program = self.program(agent).await?;
         let trigger = program.trigger(if is_sender { TriggerKind::Webhook } else { TriggerKind::Input });
         let trigger =
@@ -71,7 +79,6 @@ impl Runtime {
             return Err(Error::new(StatusCode::FORBIDDEN, "dry_run_forbidden", message));
         }
         check_input(&program, trigger, &call.input)?;
-        let claims = self.claims(&call)?;
         let head = RunHead {
             id: RunId::generate(),
             workspace_id: agent.workspace().clone(),
@@ -83,8 +90,7 @@ impl Runtime {
             dry_run: call.dry_run || preview,
             started_at: self.now(),
         };
-        let started = self.begin(Plan { head, program, input: call.input }, claims, call.detached).await?;
-        Ok(if is_owner { started } else { started.for_stranger() })
+        self.begin(Plan { head, program, input: call.input }, claims, call.detached).await.map(for_caller)
     }
 
     fn claims(&self, call: &Call) -> Result<Vec<Claim>> {

@@ -70,6 +70,15 @@ impl Runtime {
     }
 
     pub async fn run_draft(self: &Arc<Self>, workspace: &WorkspaceId, id: &str, run: DraftRun) -> Result<Started> {
+        let claim = |key| {
+            let request = Value::from(vec![run.trigger.as_deref().map_or(Value::Null, Value::from), run.input.clone()]);
+            let caller = Caller::Workspace(workspace.clone());
+            self.key_claim(&format!("draft/{id}"), &caller, key, input_hash(&request, run.dry_run))
+        };
+        let claims: Vec<_> = run.idempotency_key.as_deref().map(claim).into_iter().collect::<Result<_>>()?;
+        if let Some(earlier) = self.repeated(&claims).await? {
+            return Ok(earlier);
+        }
         let program = self.compile_draft(workspace, id).await?;
         let triggers: Vec<_> = program.triggers().map(|(node, _)| node).collect();
         let Some(trigger) = triggers.iter().find(|node| run.trigger.as_deref().is_none_or(|wanted| wanted == **node))
@@ -77,13 +86,8 @@ impl Runtime {
             return Err(Error::bad_request(format!("`trigger` must be one of: {}.", triggers.join(", "))));
         };
         check_input(&program, trigger, &run.input)?;
-        let claim = |key| {
-            let input_hash = input_hash(&run.input, run.dry_run);
-            self.key_claim(&format!("draft/{id}/{trigger}"), &Caller::Workspace(workspace.clone()), key, input_hash)
-        };
-        let claims = run.idempotency_key.as_deref().map(claim).into_iter().collect::<Result<_>>()?;
         let frozen = Frozen::new(program.definitions())?;
-        self.store.save_program(&frozen).await?;
+        self.store.save_program(&frozen, self.now()).await?;
         let head = RunHead {
             id: RunId::generate(),
             workspace_id: workspace.clone(),

@@ -1,5 +1,8 @@
 //! Reading bodies and queries, within limits and with clear errors.
 
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use aide::OperationInput;
@@ -10,16 +13,54 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use bytes::Bytes;
+use hawker_expr::json_fault;
+use hawker_flow::media_type;
 use hawker_runtime::Error;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use hyper::body::Body as _;
+use hyper::body::{Body as _, Frame, Incoming, SizeHint};
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use tokio::time::{Sleep, sleep};
 
 use crate::error::{ApiError, Result};
 
 pub const MAX_BODY_BYTES: usize = 256 * 1024;
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A body that fails unless it is whole within its time. The time runs from the first wait for it.
+pub struct Timed {
+    body: Incoming,
+    time: Duration,
+    timer: Option<Pin<Box<Sleep>>>,
+}
+
+impl Timed {
+    pub fn new(body: Incoming, time: Duration) -> Self {
+        Self { body, time, timer: None }
+    }
+}
+
+impl hyper::body::Body for Timed {
+    type Data = Bytes;
+    type Error = io::Error;
+
+    fn poll_frame(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<io::Result<Frame<Bytes>>>> {
+        let Self { body, time, timer } = self.get_mut();
+        if let Poll::Ready(frame) = Pin::new(body).poll_frame(context) {
+            return Poll::Ready(frame.map(|frame| frame.map_err(io::Error::other)));
+        }
+        let timer = timer.get_or_insert_with(|| Box::pin(sleep(*time)));
+        timer.as_mut().poll(context).map(|()| Some(Err(io::ErrorKind::TimedOut.into())))
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}
+
+fn is_timeout(error: &(dyn std::error::Error + 'static)) -> bool {
+    let mut causes = std::iter::successors(Some(error), |error| error.source());
+    causes.any(|cause| cause.downcast_ref::<io::Error>().is_some_and(|cause| cause.kind() == io::ErrorKind::TimedOut))
+}
 
 pub async fn read(body: Body, limit: usize) -> Result<Bytes, Error> {
     let too_large = || {
@@ -29,23 +70,22 @@ pub async fn read(body: Body, limit: usize) -> Result<Bytes, Error> {
     if body.size_hint().lower() > limit as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, limit).collect()).await {
-        Ok(Ok(whole)) => Ok(whole.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
-        Ok(Err(_)) => Err(Error::bad_request("The body broke off before its end. Send it again.")),
-        Err(_) => Err(Error::new(StatusCode::REQUEST_TIMEOUT, "slow_body", "The body took over 30 seconds to arrive.")),
+    match Limited::new(body, limit).collect().await {
+        Ok(whole) => Ok(whole.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
+        Err(error) if is_timeout(&*error) => {
+            Err(Error::new(StatusCode::REQUEST_TIMEOUT, "slow_body", "The body took too long to arrive. Send it again."))
+        }
+        Err(_) => Err(Error::bad_request("The body broke off before its end. Send it again.")),
     }
 }
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let bytes = without_bom(bytes);
     serde_json::from_slice(bytes).map_err(|error| {
         if !error.is_data() {
-            return Error::new(
-                StatusCode::BAD_REQUEST,
-                "invalid_json",
-                format!("The body is not valid JSON: {error}."),
-            );
+            let message = format!("The body is not valid JSON: {}.", json_fault(bytes, &error));
+            return Error::new(StatusCode::BAD_REQUEST, "invalid_json", message);
         }
         // Tracking the path costs time, so only a body that is known to be wrong pays for it.
         let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(bytes));
@@ -55,23 +95,37 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
     })
 }
 
+/// An empty body is `{}`.
+pub fn parse_object<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
+    let bytes = if bytes.is_empty() { b"{}" } else { bytes };
+    // Serde would also fill a struct from a list, by position.
+    if !without_bom(bytes).trim_ascii_start().starts_with(b"{") {
+        parse::<IgnoredAny>(bytes)?;
+        return Err(Error::bad_request("The body must be a JSON object. /openapi.json lists its fields."));
+    }
+    parse(bytes)
+}
+
+fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
 pub fn content_type(headers: &HeaderMap) -> Option<mime::Mime> {
-    header_text(headers, header::CONTENT_TYPE)?.parse().ok()
+    media_type(header_text(headers, header::CONTENT_TYPE)?)
 }
 
 pub fn header_text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
 }
 
-/// A JSON body, whatever its content type says. An empty one is `{}`.
+/// A JSON object, whatever the content type says. An empty body is `{}`.
 pub struct JsonBody<T>(pub T);
 
 impl<S: Sync, T: DeserializeOwned> FromRequest<S> for JsonBody<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
-        let bytes = read(request.into_body(), MAX_BODY_BYTES).await?;
-        Ok(Self(parse(if bytes.is_empty() { b"{}" } else { &bytes })?))
+        Ok(Self(parse_object(&read(request.into_body(), MAX_BODY_BYTES).await?)?))
     }
 }
 

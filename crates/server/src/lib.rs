@@ -6,28 +6,41 @@ mod body;
 mod connections;
 mod error;
 mod limits;
+mod metrics;
 mod openapi;
+mod places;
+mod query_keys;
+mod registry;
+mod unread;
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use axum::middleware::from_fn_with_state;
 use hawker_runtime::Runtime;
 use ipnet::IpNet;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 pub use limits::RateLimits;
+pub use places::SPARE_CONNECTIONS;
 
 pub struct Config {
     /// The base of every URL that is handed out.
     pub public_url: String,
     pub trusted_proxies: Vec<IpNet>,
     pub rate_limits: Option<RateLimits>,
+    pub max_connections: usize,
+    pub client_timeout: Duration,
 }
 
 struct Shared {
     runtime: Arc<Runtime>,
     public_url: String,
     limits: limits::Limits,
+    places: places::Places,
+    client_timeout: Duration,
+    requests: metrics::Requests,
 }
 
 type App = Arc<Shared>;
@@ -44,13 +57,19 @@ pub async fn serve(listener: TcpListener, runtime: Arc<Runtime>, config: Config,
         runtime,
         public_url: config.public_url.trim_end_matches('/').into(),
         limits: limits::Limits::new(config.rate_limits, config.trusted_proxies),
+        places: places::Places::new(config.max_connections),
+        client_timeout: config.client_timeout,
+        requests: metrics::Requests::default(),
     });
-    let router = openapi::describe(api::routes(), &app.public_url)
+    let routes = api::routes().merge(registry::routes(app.runtime.registry().mode()));
+    let router = openapi::describe(routes, &app.public_url)
+        .route("/metrics", axum::routing::get(metrics::scrape))
         .fallback(error::no_route)
         .method_not_allowed_fallback(error::wrong_method)
+        .layer(from_fn_with_state(app.clone(), metrics::count))
         .with_state(app.clone());
     tokio::select! {
-        () = connections::serve(listener, router, shutdown, app.runtime.drain()) => {}
+        () = connections::serve(listener, router, &app, shutdown) => {}
         () = app.limits.forget_idle() => {}
     }
 }

@@ -112,7 +112,8 @@ mod tests {
             ("10.0.0.1", "é, 198.51.100.1", "198.51.100.1"),
             ("10.0.0.1", "unknown", "10.0.0.1"),
         ] {
-            let headers = HeaderMap::from_iter([("x-forwarded-for".parse().unwrap(), forwarded.parse().unwrap())]);
+            let forwarded = forwarded.as_bytes().try_into().unwrap();
+            let headers = HeaderMap::from_iter([("x-forwarded-for".parse().unwrap(), forwarded)]);
             assert_eq!(sender(peer.parse().unwrap(), &headers, &trusted).to_string(), expected);
         }
     }

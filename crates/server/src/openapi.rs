@@ -3,30 +3,29 @@
 use aide::OperationOutput;
 use aide::axum::ApiRouter;
 use aide::generate::GenContext;
-use aide::openapi::{OpenApi, Operation, Parameter, ReferenceOr, Response, SecurityScheme, Server, StatusCode};
+use aide::openapi::{
+    ApiKeyLocation, OpenApi, Operation, Parameter, ReferenceOr, Response, SecurityScheme, Server, StatusCode,
+};
 use aide::transform::TransformOperation;
 use axum::Router;
 use axum::http::header;
+use axum::middleware::map_request_with_state;
 use bytes::Bytes;
 use schemars::JsonSchema;
 use serde_json::json;
 
-use crate::App;
 use crate::access::{KEY_SCHEME, Visitor};
+use crate::query_keys::{QueryKeys, refuse_unknown};
+use crate::{App, registry};
 
 pub fn describe(routes: ApiRouter<App>, public_url: &str) -> Router<App> {
     let mut api = OpenApi::default();
-    let bearer = SecurityScheme::Http {
-        scheme: "bearer".into(),
-        bearer_format: None,
-        description: None,
-        extensions: Default::default(),
-    };
     let router = routes.finish_api_with(&mut api, |api| {
         api.title("Hawker")
             .version(env!("CARGO_PKG_VERSION"))
             .server(Server { url: public_url.into(), ..Server::default() })
-            .security_scheme(KEY_SCHEME, bearer)
+            .security_scheme(KEY_SCHEME, bearer_scheme("A workspace's key: `hawker-sk-…`."))
+            .with(registry::describe_schemes)
     });
     for (path, item) in api.paths.iter_mut().flat_map(|paths| &mut paths.paths) {
         let names = path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'));
@@ -36,7 +35,26 @@ pub fn describe(routes: ApiRouter<App>, public_url: &str) -> Router<App> {
     }
     let document = Bytes::from(json!(api).to_string());
     let get = async move |_: Visitor| ([(header::CONTENT_TYPE, "application/json")], document);
+    let router = router.route_layer(map_request_with_state(QueryKeys::of(&api), refuse_unknown));
     router.route("/openapi.json", axum::routing::get(get))
+}
+
+pub fn bearer_scheme(description: &str) -> SecurityScheme {
+    SecurityScheme::Http {
+        scheme: "bearer".into(),
+        bearer_format: None,
+        description: Some(description.into()),
+        extensions: Default::default(),
+    }
+}
+
+pub fn header_scheme(name: &str, description: &str) -> SecurityScheme {
+    SecurityScheme::ApiKey {
+        location: ApiKeyLocation::Header,
+        name: name.into(),
+        description: Some(description.into()),
+        extensions: Default::default(),
+    }
 }
 
 /// Names an operation and says what it does.

@@ -5,10 +5,15 @@ mod claims;
 mod clock;
 mod deliveries;
 mod deployed;
+#[cfg(debug_assertions)]
+mod faults;
+mod file;
 mod flows;
 mod ids;
 mod journal;
 mod open;
+mod prune;
+mod recoveries;
 mod registry;
 mod runs;
 mod secrets;
@@ -23,10 +28,13 @@ pub use claims::{Claim, Earlier};
 pub use clock::Clock;
 pub use deliveries::RefusedDelivery;
 pub use deployed::DeployedFile;
+pub use file::{FileSize, sync_folder_of};
 pub use flows::{Draft, DraftSummary, Expect, Frozen};
 pub use ids::{AgentId, KeyId, ListingId, RunId, TransactionId, WorkspaceId, digest, random_hex};
 pub use journal::{Budget, Payers};
 pub use open::OpenError;
+pub use prune::RunFootprint;
+pub use recoveries::{Backlog, Progress};
 pub use registry::*;
 pub use runs::{RunEnd, RunFilter, RunHead, RunOrigin, RunSummary, StoredRun};
 pub use secrets::SealedSecret;
@@ -47,6 +55,13 @@ pub enum Error {
     Record(#[from] serde_json::Error),
     #[error("the database is closed")]
     Closed,
+}
+
+impl Error {
+    /// The fault lies in one record, so asking again will not help.
+    pub fn is_damage(&self) -> bool {
+        matches!(self, Self::Record(_) | Self::Database(sqlx::Error::Decode(_) | sqlx::Error::ColumnDecode { .. }))
+    }
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
 
 use crate::claims::{self, Claim, Earlier};
+use crate::recoveries::forget_progress;
 use crate::sql::{Param, Row, Statement, optional_json, params, run_each, sql};
 use crate::writer::Insert;
 use crate::{AgentId, Result, RunId, Store, WorkspaceId};
@@ -61,10 +62,17 @@ pub struct RunSummary {
     pub error: Option<RunError>,
 }
 
+/// What it takes to run a run again.
+#[derive(Clone, Debug)]
+pub struct RunOrigin {
+    pub summary: RunSummary,
+    pub fatal_effects: Vec<String>,
+    pub input: Value,
+}
+
 #[derive(Clone, Debug)]
 pub struct StoredRun {
     pub summary: RunSummary,
-    pub fatal_effects: Vec<String>,
     pub input: Value,
     pub result: Value,
     /// JSON; None until the run ends.
@@ -110,7 +118,7 @@ impl Store {
     }
 
     pub async fn end_run(&self, id: &RunId, end: &RunEnd) -> Result<()> {
-        let mut writes = vec![set_end(id, Some(end))?];
+        let mut writes = vec![set_end(id, Some(end))?, forget_progress(id)];
         if end.status == RunStatus::Done {
             // It can never be replayed now, and its steps hold what the journal did.
             writes.push(sql!("DELETE FROM attempts WHERE run_id = $1", id));
@@ -121,13 +129,47 @@ impl Store {
     /// Makes an ended run unfinished again, and sets aside the attempts at `paths`.
     pub async fn reopen_run(&self, id: &RunId, paths: &[String]) -> Result<()> {
         let set_aside = "UPDATE attempts SET reopened = 1 WHERE run_id = $1 AND path = $2";
-        let writes = paths.iter().map(|path| sql!(set_aside, id, path)).chain([set_end(id, None)?]);
-        self.writer.run_all(writes.collect()).await
+        let writes: Vec<_> = paths.iter().map(|path| sql!(set_aside, id, path)).chain([forget_progress(id)]).collect();
+        let reopened = self.writer.change((set_end(id, None)?, writes), |db, (reopen, writes)| {
+            Box::pin(async move {
+                // It was pruned just now. Going on without its journal would repeat its effects.
+                if reopen.clone().run(&mut *db).await? == 0 {
+                    return Err(sqlx::Error::RowNotFound.into());
+                }
+                run_each(db, writes).await
+            })
+        });
+        reopened.await
     }
 
+    /// With its steps, which can be many megabytes. The reads below leave them out.
     pub async fn run(&self, id: &RunId) -> Result<Option<StoredRun>> {
-        let text = format!("SELECT {SUMMARY_COLUMNS}, fatal_effects, input, result, steps FROM runs WHERE id = $1");
-        sql!(AssertSqlSafe(text), id).first(&self.readers, read_run).await
+        self.read_run(id, ", input, result, steps", |row| {
+            let (summary, result) = read_result(row)?;
+            Ok(StoredRun { summary, input: row.get("input")?, result, steps: row.get("steps")? })
+        })
+        .await
+    }
+
+    pub async fn run_summary(&self, id: &RunId) -> Result<Option<RunSummary>> {
+        self.read_run(id, "", read_summary).await
+    }
+
+    pub async fn run_result(&self, id: &RunId) -> Result<Option<(RunSummary, Value)>> {
+        self.read_run(id, ", result", read_result).await
+    }
+
+    pub async fn run_origin(&self, id: &RunId) -> Result<Option<RunOrigin>> {
+        self.read_run(id, ", fatal_effects, input", |row| {
+            let fatal_effects = row.json::<Option<_>>("fatal_effects")?.unwrap_or_default();
+            Ok(RunOrigin { summary: read_summary(row)?, fatal_effects, input: row.get("input")? })
+        })
+        .await
+    }
+
+    async fn read_run<T>(&self, id: &RunId, more: &'static str, read: fn(&Row) -> Result<T>) -> Result<Option<T>> {
+        let text = format!("SELECT {SUMMARY_COLUMNS}{more} FROM runs WHERE id = $1");
+        sql!(AssertSqlSafe(text), id).first(&self.readers, read).await
     }
 
     /// Newest first.
@@ -193,12 +235,6 @@ fn read_summary(row: &Row) -> Result<RunSummary> {
     Ok(RunSummary { head, status, cost: row.get("cost")?, ended_at: row.get("ended_at")?, error: row.json("error")? })
 }
 
-fn read_run(row: &Row) -> Result<StoredRun> {
-    Ok(StoredRun {
-        summary: read_summary(row)?,
-        fatal_effects: row.json::<Option<_>>("fatal_effects")?.unwrap_or_default(),
-        input: row.get("input")?,
-        result: row.get::<Option<_>>("result")?.unwrap_or_default(),
-        steps: row.get("steps")?,
-    })
+fn read_result(row: &Row) -> Result<(RunSummary, Value)> {
+    Ok((read_summary(row)?, row.get::<Option<_>>("result")?.unwrap_or_default()))
 }

@@ -26,6 +26,7 @@ fn parse(call: &Call) -> Result<Value, Error> {
         return Err(Error::new(format!("`jsonParse` reads at most {MAX_JSON_CHARS} characters")));
     }
     let value = Value::parse(text.as_bytes())
+        .map_err(|error| crate::json_fault(text.as_bytes(), &error))
         .map_err(|fault| Error::new(format!("`jsonParse` cannot read the text: {fault}")))?;
     call.meter.build(value.size())?;
     Ok(value)

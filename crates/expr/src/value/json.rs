@@ -13,7 +13,7 @@ use super::{Number, Object, Value};
 
 /// The most that serde_json reads.
 const MAX_STORED_DEPTH: usize = 127;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 impl Value {
     /// Reads JSON from outside, nested at most [`Value::MAX_DEPTH`] deep.

@@ -2,6 +2,7 @@
 
 mod array;
 mod json;
+mod json_fault;
 mod number;
 mod object;
 pub(crate) mod path;
@@ -11,6 +12,7 @@ use std::borrow::Cow;
 use smol_str::SmolStr;
 
 pub use array::Array;
+pub use json_fault::json_fault;
 pub use number::Number;
 pub use object::Object;
 

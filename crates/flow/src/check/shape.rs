@@ -31,6 +31,12 @@ fn conform(value: &mut Json, schema: &Json, at: &str, report: &mut Report) {
     if report.is_full() {
         return;
     }
+    // To JSON Schema, and to the programs that write it so, 5000.0 is a whole number.
+    if let Some(whole) = value.as_f64().filter(|number| number.fract() == 0.0 && number.abs() < 1e15)
+        && types(schema).contains(&"integer")
+    {
+        *value = json!(whole as i64);
+    }
     // An optional enum appears so, and a value that can be written in several ways.
     if let Some(forms @ [first, ..]) = schema["anyOf"].as_array().map(Vec::as_slice) {
         let of_its_type = forms.iter().find(|form| types(form).iter().any(|name| has_type(value, name)));

@@ -28,6 +28,7 @@ use self::journal::Journal;
 pub use self::journal::paths_to_reopen;
 use self::meter::{CANCELLED, Meter};
 pub(crate) use self::scope::NodeScope;
+pub use self::wire::media_type;
 pub(crate) use self::stop::{Severity, Stop};
 pub(crate) use self::wire::{Reply, Wire, is_json};
 use crate::{Attempt, Failure, Host, Outcome, Program, RunError, RunStatus, Secret, TriggerKind, Usdc};

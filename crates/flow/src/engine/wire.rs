@@ -75,6 +75,12 @@ impl<'a> Wire<'a> {
     }
 }
 
+/// Reads a `Content-Type`. HTTP allows spaces around `;` and empty parameters, which `mime` does not.
+pub fn media_type(content_type: &str) -> Option<Mime> {
+    let parts = content_type.split(';').map(str::trim).filter(|part| !part.is_empty());
+    parts.collect::<Vec<_>>().join(";").parse().ok()
+}
+
 pub(crate) fn is_json(content_type: &str) -> bool {
     let essence = content_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
     essence == "application/json" || essence.ends_with("+json")
@@ -89,7 +95,7 @@ fn joined(headers: &HeaderMap) -> Value {
 
 fn decode(headers: &HeaderMap, body: &[u8]) -> Value {
     let content_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    let mime = content_type.parse::<Mime>().ok();
+    let mime = media_type(content_type);
     let charset = mime.as_ref().and_then(|mime| mime.get_param(mime::CHARSET));
     let encoding = charset.and_then(|label| Encoding::for_label_no_replacement(label.as_str().as_bytes()));
     let (text, ..) = encoding.unwrap_or(UTF_8).decode(body);

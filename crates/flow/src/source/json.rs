@@ -2,6 +2,7 @@
 
 use std::{cell::Cell, fmt, ops::Range, sync::Arc};
 
+use hawker_expr::json_fault;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
@@ -29,9 +30,11 @@ fn explain(text: &str, error: &serde_json::Error, refusal: Option<Refusal>) -> F
             Fault::duplicate_key(&key, read.strip_suffix(&written).map_or(at, str::len)..read.len())
         }
         None => {
-            let error_text = error.to_string();
-            let cause = error_text.rsplit_once(" at line ").map_or(&*error_text, |(cause, _)| cause);
-            let fault = |span| Fault::syntax(format!("this is not valid JSON: {cause}"), span);
+            let worded = |error_text: &str, span| {
+                let cause = error_text.rsplit_once(" at line ").map_or(error_text, |(cause, _)| cause);
+                Fault::syntax(format!("this is not valid JSON: {cause}"), span)
+            };
+            let fault = |span| worded(&error.to_string(), span);
             let (before, rest) = (text[..at].trim_end(), &text[at..]);
             if error.is_eof() {
                 let end = text.trim_end().len();
@@ -43,7 +46,7 @@ fn explain(text: &str, error: &serde_json::Error, refusal: Option<Refusal>) -> F
             } else if rest.starts_with(['\'', '“', '”']) {
                 fault(at..at).suggest("JSON takes only straight double quotes")
             } else {
-                fault(at..at)
+                worded(&json_fault(text.as_bytes(), error), at..at)
             }
         }
     }

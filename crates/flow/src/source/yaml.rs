@@ -172,8 +172,16 @@ impl<'a> Reader<'a> {
         let line_start = self.text[..at].rfind('\n').map_or(0, |newline| newline + 1);
         let line = self.text[line_start..].lines().next().unwrap_or_default();
         let fault = Fault::syntax(format!("this is not valid YAML: {}", error.info()), at..at);
+        // Such a line reads as text, so the fault shows only on the next one.
+        let previous_start = self.text[..line_start].trim_end().rfind('\n').map_or(0, |newline| newline + 1);
+        if let Some(colon) = self.text[previous_start..line_start + line.len()].find(":\u{a0}") {
+            let space = previous_start + colon + 1;
+            return Fault::syntax("this is not valid YAML: a no-break space follows the `:`", space..space + 2)
+                .suggest("type a plain space");
+        }
         match error.kind() {
             ErrorKind::RecursionLimitExceeded => Fault::too_deep(at..at),
+            _ if line.starts_with("```") => fault.suggest("remove the Markdown code fence"),
             ErrorKind::UnexpectedCharacter { character } if character.is_control() => {
                 fault.suggest("remove it, or write it as a `\\u` escape inside double quotes")
             }

@@ -22,7 +22,7 @@ async fn received(host: Mock) -> serde_json::Value {
 async fn replies_are_decoded_by_type_and_charset() {
     let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
     let (deepest, too_deep) = (nested(100), nested(101));
-    let cases: [(u16, &str, &[u8], _); 9] = [
+    let cases: [(u16, &str, &[u8], _); 10] = [
         (204, "application/json", b"", json!(null)),
         (200, "application/json", b"", json!(null)),
         (
@@ -36,6 +36,7 @@ async fn replies_are_decoded_by_type_and_charset() {
         (200, "application/json", too_deep.as_bytes(), json!(too_deep)),
         (200, "text/plain", b"[1]", json!("[1]")),
         (200, "text/html; charset=\"ISO-8859-1\"", b"caf\xe9", json!("café")),
+        (200, "text/plain ;\tcharset=latin1 ;", b"caf\xe9", json!("café")),
         (200, "text/plain; charset=unheard-of", "café".as_bytes(), json!("café")),
     ];
     for (status, content_type, bytes, body) in cases {

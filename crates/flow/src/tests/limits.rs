@@ -134,3 +134,18 @@ async fn iterations_that_cannot_start_count_as_executions() {
     let (outcome, _) = execute(&looping("maxIterations: 400, input: '{{in}}'", inner), numbers(400)).await;
     assert_eq!(error(&outcome).code, "step_limit");
 }
+
+#[test]
+fn a_whole_number_may_be_written_with_a_point() {
+    let with_timeout = |ms| compile(&format!("{{ id: a, timeoutMs: {ms}, nodes: [{{ id: start, type: input }}] }}"));
+    assert_eq!(with_timeout("5000.0").unwrap().timeout(), Duration::from_secs(5));
+    assert!(with_timeout("5000.5").is_err());
+}
+
+#[test]
+fn each_node_of_a_long_chain_gathers_only_the_results_that_it_names() {
+    let link = |n: usize| format!("{{ id: n{n}, type: transform, params: {{ expression: nodes.n{} }} }}", n - 1);
+    let links: Vec<_> = (1..1000).map(link).collect();
+    let program = program(&format!("{{ id: a, nodes: [{{ id: n0, type: input }}, {}] }}", links.join(", ")));
+    assert_eq!(program.root().nodes.iter().map(|node| node.needs.reads_nodes.len()).sum::<usize>(), 999);
+}

@@ -31,7 +31,15 @@ fn values(path: &Path) -> Result<HashMap<String, String>> {
     // The parser's own report quotes the line, which may hold a key.
     let table = text.parse::<Table>().map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        Failure::usage(format!("{}, line {}: {}", path.display(), before.split('\n').count(), error.message()))
+        let number = before.split('\n').count();
+        let cause = match text.lines().nth(number - 1).unwrap_or_default() {
+            line if line.starts_with("```") => "a Markdown code fence is not TOML; remove it",
+            line if line.split(['"', '\'', '#']).next().is_some_and(|bare| bare.contains('\u{a0}')) => {
+                "a no-break space; type a plain one"
+            }
+            _ => error.message(),
+        };
+        Failure::usage(format!("{}, line {number}: {cause}", path.display()))
     })?;
     let keys = || DECLARATIONS.iter().map(|declaration| declaration.key);
     let entry = |(key, value): (String, Value)| {

@@ -19,6 +19,7 @@ use crate::logging::LogFormat;
 
 // The commands that heed a setting.
 const SERVER: &[&str] = &["serve"];
+const DECRYPTERS: &[&str] = &["serve", "restore"];
 const RUNNERS: &[&str] = &["serve", "run"];
 const CHECKERS: &[&str] = &["serve", "run", "check"];
 const SENDER: &[&str] = &["send"];
@@ -26,7 +27,7 @@ const CALLER: &[&str] = &["call"];
 const CLIENTS: &[&str] = &["launch", "agents", "runs", "secrets", "workspaces", "call", "send"];
 const OWNERS: &[&str] = &["launch", "agents", "runs", "secrets", "workspaces", "call"];
 const SERVER_AND_OWNERS: &[&str] = &["serve", "launch", "agents", "runs", "secrets", "workspaces", "call"];
-const DATA_USERS: &[&str] = &["serve", "check", "launch", "agents", "runs", "secrets", "workspaces", "call", "send"];
+const DATA_USERS: &[&str] = &["serve", "check", "launch", "agents", "runs", "secrets", "workspaces", "call", "send", "backup", "restore"];
 
 /// The one setting whose bad value gives way to its default.
 pub const FORGIVING: &str = "RUN_COST_CEILING_USDC";
@@ -65,7 +66,7 @@ settings! {
     /// The key of the `default` workspace. Unset, it is `admin.key` in the data folder.
     admin_key: Option<SecretString> = ("HAWKER_ADMIN_KEY", "", read::key, SERVER_AND_OWNERS);
     /// 64 hex digits that encrypt stored secrets. Unset, it is `master.key` in the data folder.
-    master_key: Option<SecretString> = ("HAWKER_MASTER_KEY", "", read::key, SERVER);
+    master_key: Option<SecretString> = ("HAWKER_MASTER_KEY", "", read::key, DECRYPTERS);
     /// Private addresses that the `default` workspace's flows may reach: hosts, `host:port` and CIDR ranges.
     egress_allow: Allowlist = ("HAWKER_EGRESS_ALLOW", "", read::parsed, RUNNERS);
     /// `open` lets anyone register an agent, `closed` only those with a workspace's key; `off` serves no registry.
@@ -90,6 +91,14 @@ settings! {
     max_runs: NonZeroU32 = ("HAWKER_MAX_RUNS", "1024", read::positive, SERVER);
     /// Runs in flight for one agent.
     max_runs_per_agent: NonZeroU32 = ("HAWKER_MAX_RUNS_PER_AGENT", "256", read::positive, SERVER);
+    /// Open connections, past which callers get 503.
+    max_connections: NonZeroU32 = ("HAWKER_MAX_CONNECTIONS", "4096", read::positive, SERVER);
+    /// How long a caller may idle, take over a request's headers or body, or leave a reply unread.
+    client_timeout: Duration = ("HAWKER_CLIENT_TIMEOUT", "30s", read::duration, SERVER);
+    /// How long finished runs are kept, or `off` for no limit of age.
+    retention: Option<Duration> = ("HAWKER_RETENTION", "14d", read::duration_or_off, SERVER);
+    /// The size of the database past which the oldest runs are deleted early.
+    retention_size: u64 = ("HAWKER_RETENTION_SIZE", "5GB", read::size, SERVER);
     /// The most that one run may spend.
     run_cost_ceiling_usdc: Usdc = ("RUN_COST_CEILING_USDC", "5", read::parsed, CHECKERS);
     /// The daily budget of an agent that is launched without one.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use hawker_flow::{Launch, Program, Source, TriggerKind, flow_id, is_flow_id};
-use hawker_store::{AgentId, AgentRecord, Expect, Frozen, WebhookSecrets, WorkspaceId};
+use hawker_flow::{Launch, Program, TriggerKind, is_flow_id};
+use hawker_store::{AgentId, AgentRecord, Frozen, WebhookSecrets, WorkspaceId};
 use secrecy::SecretString;
 use tokio::sync::OnceCell;
 
@@ -15,6 +15,7 @@ pub struct Launched {
     pub program: Arc<Program>,
     /// Only from the launch that made it.
     pub webhook_secret: Option<SecretString>,
+    pub warnings: Vec<String>,
 }
 
 impl Runtime {
@@ -24,33 +25,12 @@ impl Runtime {
         self.launch_program(workspace, program, settings).await
     }
 
-    /// Saves the flows in the default workspace, and launches those with a `launch` block that have changed.
-    pub async fn deploy(&self, flows: &[Source]) -> Result<Vec<Launched>> {
-        let workspace = WorkspaceId::default();
-        let saves = flows
-            .iter()
-            .map(|flow| self.save_draft(&workspace, flow_id(flow).unwrap_or_default(), flow, Expect::Anything));
-        futures_util::future::try_join_all(saves).await?;
-        let mut launched = Vec::new();
-        for flow in flows.iter().filter(|flow| !flow.value()["launch"].is_null()) {
-            let program = Arc::new(self.compile(&workspace, flow.clone()).await??);
-            launched.push(match self.already_launched(&workspace, &program).await? {
-                Some(agent) => Launched { program: self.program(&agent).await?, agent, webhook_secret: None },
-                None => self.launch_program(&workspace, program, Launch::default()).await?,
-            });
-        }
-        Ok(launched)
-    }
-
-    /// Compares with the newest version and not the live one, so that a restart does not undo a rollback.
-    async fn already_launched(&self, workspace: &WorkspaceId, program: &Program) -> Result<Option<Arc<Agent>>> {
-        let agent = self.agents.read().of_flow(workspace, program.id());
-        let Some(agent) = agent.filter(|agent| !agent.record.withdrawn) else { return Ok(None) };
-        let hash = Frozen::new(program.definitions())?.hash;
-        Ok(self.versions(&agent).await?.first().is_some_and(|newest| newest.program == *hash).then_some(agent))
-    }
-
-    async fn launch_program(&self, workspace: &WorkspaceId, program: Arc<Program>, given: Launch) -> Result<Launched> {
+    pub(super) async fn launch_program(
+        &self,
+        workspace: &WorkspaceId,
+        program: Arc<Program>,
+        given: Launch,
+    ) -> Result<Launched> {
         let _changing = self.changing.lock().await;
         let before = self.agents.read().of_flow(workspace, program.id());
         let newest = match &before {
@@ -83,7 +63,8 @@ impl Runtime {
         let webhook_secret = needs_secret.then(|| self.renew_webhook_secret(&mut record)).transpose()?;
         let agent = self.save_agent(record, Some(&frozen), Some(program.clone())).await?;
         tracing::info!(agent = agent.slug(), version = agent.version(), "launched");
-        Ok(Launched { agent, program, webhook_secret })
+        let warnings = self.list_in_registry(&agent).await.into_iter().collect();
+        Ok(Launched { agent, program, webhook_secret, warnings })
     }
 
     /// Makes an earlier version live again. The settings stay.
@@ -118,7 +99,9 @@ impl Runtime {
         let current = self.agents.read().live(agent.id().as_str()).ok_or_else(unknown_agent)?;
         let mut record = AgentRecord { updated_at: self.now(), ..current.record.clone() };
         let output = change(&mut record)?;
-        Ok((self.save_agent(record, None, None).await?, output))
+        let agent = self.save_agent(record, None, None).await?;
+        self.list_in_registry(&agent).await;
+        Ok((agent, output))
     }
 
     async fn save_agent(

@@ -1,17 +1,19 @@
 //! Launched agents, all held in memory.
 
+mod deploy;
 mod directory;
 mod launch;
 
 use std::sync::Arc;
 
-use hawker_flow::{Mode, Program, Usdc, WebhookSettings};
+use hawker_flow::{Capabilities, Mode, Program, Usdc, WebhookSettings};
 use hawker_store::{AgentId, AgentRecord, Version, WorkspaceId};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::{OnceCell, Semaphore};
 
+pub use deploy::Deployed;
 pub(crate) use directory::Directory;
 pub use launch::Launched;
 
@@ -37,6 +39,7 @@ pub struct Settings {
     pub mode: Mode,
     pub public: bool,
     pub daily_budget_usdc: Usdc,
+    pub capabilities: Capabilities,
     pub webhook: WebhookSettings,
 }
 
@@ -48,6 +51,7 @@ impl Agent {
             mode: given.mode.unwrap_or_default(),
             public: given.public.unwrap_or(false),
             daily_budget_usdc: given.daily_budget_usdc.unwrap_or(config.agent_daily_budget),
+            capabilities: given.capabilities.clone().unwrap_or_default(),
             webhook: given.webhook.clone().unwrap_or_default(),
         };
         let slots = Arc::new(Semaphore::new(config.max_runs_per_agent.min(Semaphore::MAX_PERMITS)));

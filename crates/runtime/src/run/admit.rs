@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hawker_expr::Value;
 use hawker_flow::{RunStatus, Usdc};
-use hawker_store::{Claim, Earlier, RunId};
+use hawker_store::{Claim, Earlier, Progress, RunId};
 use http::StatusCode;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
@@ -35,29 +35,36 @@ impl Started {
         Self { for_owner: false, ..self }
     }
 
-    /// The run as it was accepted, and the ticket with which its end can be read.
+    /// The run as it stands, and the ticket with which its end can be read.
     pub fn detach(self) -> (RunObject, String) {
         let ticket = self.runtime.ticket(&self.known.run_id);
         (if self.for_owner { self.known } else { self.known.for_stranger() }, ticket)
     }
 
     pub async fn end(self) -> Result<RunObject> {
-        let object = match self.known.status {
-            RunStatus::Running => self.runtime.wait_for_end(&self.known.run_id, self.live).await?,
-            _ => self.known,
+        let lacks_outputs = self.for_owner && self.known.outputs.is_none();
+        let object = if self.known.status == RunStatus::Running || lacks_outputs {
+            self.runtime.wait_for_end(&self.known.run_id, self.live, self.for_owner).await?
+        } else {
+            self.known
         };
         Ok(if self.for_owner { object } else { object.for_stranger() })
     }
 }
 
 impl Runtime {
-    pub(crate) async fn begin(self: &Arc<Self>, plan: Plan, claims: Vec<Claim>, detached: bool) -> Result<Started> {
-        // A repeat gets its reply even when a new run would be refused. The insert decides between those that race.
-        if !claims.is_empty()
-            && let Some(earlier) = self.store.earlier_run(&claims, self.now()).await?
-        {
-            return self.repeat_of(earlier, plan.head.dry_run);
+    /// The run that already holds one of `claims`. Ask before refusing anything: a repeat gets its reply even when
+    /// a new run would be refused.
+    pub(crate) async fn repeated(self: &Arc<Self>, claims: &[Claim]) -> Result<Option<Started>> {
+        if claims.is_empty() {
+            return Ok(None);
         }
+        let Some(earlier) = self.store.earlier_run(claims, self.now()).await? else { return Ok(None) };
+        self.repeat_of(earlier).await.map(Some)
+    }
+
+    /// Of the calls that race with the same claim, the insert lets one through.
+    pub(crate) async fn begin(self: &Arc<Self>, plan: Plan, claims: Vec<Claim>, detached: bool) -> Result<Started> {
         let leg = self.admit(&plan).await?;
         let (accept, accepted) = oneshot::channel();
         let runtime = self.clone();
@@ -78,7 +85,7 @@ impl Runtime {
             self.check_budget(plan).await?;
         }
         let secrets = self.secrets_for(&plan.head.workspace_id, &plan.program).await?;
-        Ok(Leg { secrets, journal: Vec::new(), timeout: plan.program.timeout(), slots })
+        Ok(Leg { secrets, journal: Vec::new(), progress: Progress::default(), slots })
     }
 
     fn take_slots(&self, plan: &Plan) -> Result<Vec<OwnedSemaphorePermit>> {
@@ -112,7 +119,7 @@ impl Runtime {
         let _slots = std::mem::take(&mut leg.slots);
         let (known, end) = RunHost { runtime: &self, plan: &plan, live: &Live::default() }.execute(leg).await;
         match self.store.insert_run(&plan.head, &plan.input, Some(&end), &claims).await? {
-            Some(earlier) => self.repeat_of(earlier, plan.head.dry_run),
+            Some(earlier) => self.repeat_of(earlier).await,
             None => Ok(Started { runtime: self, known, live: None, for_owner: true }),
         }
     }
@@ -120,27 +127,33 @@ impl Runtime {
     async fn record_then_run(
         self: Arc<Self>,
         plan: Plan,
-        leg: Leg,
+        mut leg: Leg,
         claims: Vec<Claim>,
         accept: oneshot::Sender<Result<Started>>,
     ) {
         let (id, dry_run) = (plan.head.id.clone(), plan.head.dry_run);
         let Ok(hold) = Hold::take(&self, &id) else { return };
-        match self.store.insert_run(&plan.head, &plan.input, None, &claims).await {
-            Err(error) => drop(accept.send(Err(error.into()))),
-            Ok(Some(earlier)) => drop(accept.send(self.repeat_of(earlier, dry_run))),
-            Ok(None) => {
+        let recorded = match self.store.insert_run(&plan.head, &plan.input, None, &claims).await {
+            // It finds its own claim if the writer had to send it twice.
+            Ok(Some(earlier)) if earlier.run_id != id => return drop(accept.send(self.repeat_of(earlier).await)),
+            Ok(_) => Ok(hold),
+            Err(error) => hold.despite(error, &mut leg).await,
+        };
+        match recorded {
+            Err(error) => drop(accept.send(Err(error))),
+            Ok(hold) => {
                 accept.send(Ok(Started::running(&self, id, dry_run, Some(hold.live.clone())))).ok();
                 hold.complete(plan, leg).await;
             }
         }
     }
 
-    fn repeat_of(self: &Arc<Self>, earlier: Earlier, dry_run: bool) -> Result<Started> {
+    async fn repeat_of(self: &Arc<Self>, earlier: Earlier) -> Result<Started> {
         if !earlier.same_input {
             let message = "This Idempotency-Key was used with another input. Use a new key for a new request.";
             return Err(Error::new(StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused", message));
         }
-        Ok(Started::running(self, earlier.run_id, dry_run, None))
+        let known = self.without_outputs(&earlier.run_id).await?;
+        Ok(Started { runtime: self.clone(), known, live: None, for_owner: true })
     }
 }

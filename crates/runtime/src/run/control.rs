@@ -3,38 +3,39 @@
 use std::sync::Arc;
 
 use hawker_flow::{RunStatus, paths_to_reopen};
-use hawker_store::{RunId, StoredRun, WorkspaceId};
+use hawker_store::{RunId, RunOrigin, WorkspaceId};
 
 use super::host::Leg;
 use super::live::Hold;
 use super::{Plan, RunObject, Started};
+use crate::backup::check_resumable;
 use crate::{Error, Result, Runtime};
 
 impl Runtime {
     /// Stops the effects in flight, starts no more, and gives the run once its end is on disk.
     pub async fn cancel(self: &Arc<Self>, workspace: &WorkspaceId, id: &RunId) -> Result<RunObject> {
-        self.owned_run(workspace, id).await?;
+        let ended = || Error::conflict("run_ended", "The run has already ended, so there is nothing to cancel.");
+        if matches!(self.owned_run(workspace, id).await?.status, RunStatus::Done | RunStatus::Error) {
+            return Err(ended());
+        }
         let live = match Hold::take(self, id) {
             Ok(hold) => self.cancel_idle(hold, id).await?,
             Err(live) => Some(live),
         };
         live.iter().for_each(|live| live.cancel.cancel());
-        let run = self.wait_for_end(id, live).await?;
-        if run.status != RunStatus::Cancelled {
-            return Err(Error::conflict("run_ended", "The run has already ended, so there is nothing to cancel."));
-        }
-        Ok(run)
+        let run = self.wait_for_end(id, live, true).await?;
+        if run.status == RunStatus::Cancelled { Ok(run) } else { Err(ended()) }
     }
 
     /// An unfinished run that no one executes is started already cancelled, so that it ends as any other does.
     async fn cancel_idle(&self, hold: Hold, id: &RunId) -> Result<Option<Arc<super::Live>>> {
-        let stored = self.stored_run(id).await?;
+        let stored = self.origin(id).await?;
         if stored.summary.status != RunStatus::Running {
             return Ok(None);
         }
         let plan = self.plan_of(stored).await?;
         let journal = self.store.journal(id).await?;
-        let leg = Leg { secrets: Default::default(), journal, timeout: plan.program.timeout(), slots: Vec::new() };
+        let leg = Leg { secrets: Default::default(), journal, progress: Default::default(), slots: Vec::new() };
         let live = hold.live.clone();
         live.cancel.cancel();
         self.runs.tasks.spawn(hold.complete(plan, leg));
@@ -45,19 +46,26 @@ impl Runtime {
     pub async fn resume(self: &Arc<Self>, workspace: &WorkspaceId, id: &RunId, retry_unknown: bool) -> Result<Started> {
         let not_resumable =
             || Error::conflict("not_resumable", "Only a run that failed or was cancelled can be resumed.");
-        self.owned_run(workspace, id).await?;
+        // Even a brief hold on an unfinished run would swallow a cancel.
+        if self.owned_run(workspace, id).await?.status == RunStatus::Running {
+            return Err(not_resumable());
+        }
         let hold = Hold::take(self, id).map_err(|_| not_resumable())?;
         // Read again: another resume may have come and gone before this hold.
-        let mut stored = self.stored_run(id).await?;
+        let mut stored = self.origin(id).await?;
         if !matches!(stored.summary.status, RunStatus::Error | RunStatus::Cancelled) {
             return Err(not_resumable());
         }
+        check_resumable(stored.summary.error.as_ref(), retry_unknown)?;
         let fatal_effects = std::mem::take(&mut stored.fatal_effects);
         let plan = self.plan_of(stored).await?;
         let mut leg = self.admit(&plan).await?;
         leg.journal = self.store.journal(id).await?;
         let mut reopened = paths_to_reopen(&leg.journal, &fatal_effects, retry_unknown);
-        self.store.reopen_run(id, &reopened).await?;
+        let hold = match self.store.reopen_run(id, &reopened).await {
+            Ok(()) => hold,
+            Err(error) => hold.despite(error, &mut leg).await?,
+        };
         reopened.sort();
         for attempt in &mut leg.journal {
             attempt.reopened |= reopened.binary_search(&attempt.intent.path).is_ok();
@@ -67,7 +75,7 @@ impl Runtime {
         Ok(started)
     }
 
-    pub(super) async fn plan_of(&self, stored: StoredRun) -> Result<Plan> {
+    pub(super) async fn plan_of(&self, stored: RunOrigin) -> Result<Plan> {
         let head = stored.summary.head;
         let program = match self.agent_of(&head).filter(|agent| agent.record.program == head.program) {
             Some(agent) => self.program(&agent).await?,

@@ -9,8 +9,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-/// A long loop can pass through far more data than a run may hold at once.
-const NESTED_OUTPUT_BYTES: usize = 16 * 1024 * 1024;
+/// What is stored of the steps' outputs. Nested ones are held to it as they come, since a long loop can pass through
+/// far more data than a run may hold at once.
+const OUTPUT_BYTES: usize = 16 * 1024 * 1024;
 /// Executions are limited, but the nodes that each of them skips are not.
 const NESTED_SKIPS: usize = 100_000;
 
@@ -19,7 +20,7 @@ const NESTED_SKIPS: usize = 100_000;
 pub struct RecordedStep {
     #[serde(flatten)]
     pub step: Step,
-    /// The output was not kept, because the run's nested steps had filled their 16 MB.
+    /// The output was not kept, because the run's steps had filled their 16 MB.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub output_omitted: bool,
 }
@@ -42,6 +43,17 @@ enum Kept {
     Omitted,
 }
 
+impl Kept {
+    fn of(RecordedStep { step, output_omitted }: &RecordedStep, input: &Value, result: &Value) -> Self {
+        match step.output.as_object().filter(|ports| ports.len() == 1).and_then(|ports| ports.get("result")) {
+            _ if *output_omitted => Self::Omitted,
+            Some(value) if value.same_allocation(input) => Self::Input,
+            Some(value) if value.same_allocation(result) => Self::Result,
+            _ => Self::Here,
+        }
+    }
+}
+
 /// Path, status, start in Unix milliseconds, duration, cost, error, and the output.
 type Stored<Text, Error, Output> = (Text, StepStatus, i64, f64, Usdc, Option<Error>, Kept, Output);
 
@@ -54,7 +66,7 @@ impl History {
                 return;
             }
             let total = self.nested_bytes.saturating_add(step.output.size());
-            output_omitted = total > NESTED_OUTPUT_BYTES && !step.output.is_null();
+            output_omitted = total > OUTPUT_BYTES && !step.output.is_null();
             if output_omitted {
                 step.output = Value::Null;
             } else {
@@ -76,15 +88,21 @@ impl History {
     }
 
     pub fn encode(&self, input: &Value, result: &Value) -> serde_json::Result<String> {
-        let stored = self.ended().map(|RecordedStep { step, output_omitted }| -> Stored<_, _, _> {
-            let only_result =
-                step.output.as_object().filter(|ports| ports.len() == 1).and_then(|ports| ports.get("result"));
-            let kept = match only_result {
-                _ if *output_omitted => Kept::Omitted,
-                Some(value) if value.same_allocation(input) => Kept::Input,
-                Some(value) if value.same_allocation(result) => Kept::Result,
-                _ => Kept::Here,
-            };
+        let mut steps: Vec<_> =
+            self.ended().map(|recorded| (&recorded.step, Kept::of(recorded, input, result))).collect();
+        let mut room = OUTPUT_BYTES;
+        // The top flow's steps have the first claim, as they make up the run's `outputs`.
+        for nested in [false, true] {
+            for (step, kept) in &mut steps {
+                if *kept == Kept::Here && !step.output.is_null() && is_nested(step) == nested {
+                    match room.checked_sub(step.output.size()) {
+                        Some(left) => room = left,
+                        None => *kept = Kept::Omitted,
+                    }
+                }
+            }
+        }
+        let stored = steps.into_iter().map(|(step, kept)| -> Stored<_, _, _> {
             let output = (kept == Kept::Here).then_some(&step.output);
             let started_ms = step.started_at.as_millisecond();
             (&step.path, step.status, started_ms, step.duration_ms, step.cost_usdc, step.error.as_ref(), kept, output)

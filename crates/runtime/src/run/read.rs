@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use hawker_flow::RunStatus;
-use hawker_store::{RunFilter, RunId, RunSummary, StoredRun, WorkspaceId};
+use hawker_store::{RunFilter, RunId, RunOrigin, RunSummary, StoredRun, WorkspaceId};
 
 use super::live::{Live, Phase};
 use super::{RecordedStep, RunDetail, RunListing, RunObject, history};
@@ -28,16 +28,20 @@ impl Runtime {
 
     pub async fn run(&self, workspace: &WorkspaceId, id: &RunId) -> Result<RunDetail> {
         let live = self.runs.find(id);
-        self.detail(self.owned_run(workspace, id).await?, live)
+        self.owned_run(workspace, id).await?;
+        self.detail(id, live).await
     }
 
     /// Reads a run by the ticket that its caller was given.
     pub async fn run_by_ticket(&self, ticket: &str, reader: Option<&WorkspaceId>) -> Result<RunObject> {
         let signed = ticket.split_once('.').filter(|(id, token)| self.vault.accepts_token(id, token));
-        let stored = self.stored_run(&signed.ok_or_else(unknown_run)?.0.into()).await?;
-        let is_owner = reader == Some(&stored.summary.head.workspace_id);
-        let object = RunObject::from(self.detail(stored, None)?);
-        Ok(if is_owner { object } else { object.for_stranger() })
+        let id = signed.ok_or_else(unknown_run)?.0.into();
+        match reader {
+            Some(reader) if self.summary(&id).await?.head.workspace_id == *reader => {
+                Ok(self.detail(&id, None).await?.into())
+            }
+            _ => Ok(self.without_outputs(&id).await?.for_stranger()),
+        }
     }
 
     pub(super) fn ticket(&self, id: &RunId) -> String {
@@ -47,49 +51,103 @@ impl Runtime {
     /// Every step so far, then each new one, then the end.
     pub async fn events(self: &Arc<Self>, workspace: &WorkspaceId, id: RunId) -> Result<BoxStream<'static, Event>> {
         let live = self.runs.find(&id);
-        let stored = self.owned_run(workspace, &id).await?;
-        let steps = match live.clone() {
-            Some(live) => live_steps(live),
-            None => stream::iter(self.detail(stored, None)?.steps).boxed(),
+        let status = self.owned_run(workspace, &id).await?.status;
+        if live.is_some() || status != RunStatus::Running {
+            return self.events_of(id, live).await;
+        }
+        let runtime = self.clone();
+        let once_recovered = async move {
+            let events = async { runtime.events_of(id.clone(), runtime.wait_for_recovery(&id).await?).await };
+            events.await.unwrap_or_else(|error| stream::iter([Event::End(Err(error))]).boxed())
+        };
+        Ok(stream::once(once_recovered).flatten().boxed())
+    }
+
+    async fn events_of(self: &Arc<Self>, id: RunId, live: Option<Arc<Live>>) -> Result<BoxStream<'static, Event>> {
+        let (steps, ended) = match live.clone() {
+            Some(live) => (live_steps(live), None),
+            None => {
+                let mut detail = self.detail(&id, None).await?;
+                let steps = stream::iter(std::mem::take(&mut detail.steps)).boxed();
+                (steps, Some(RunObject::from(detail)).filter(|run| run.status != RunStatus::Running))
+            }
         };
         let runtime = self.clone();
-        let end = async move { Event::End(runtime.wait_for_end(&id, live).await) };
+        let end = async move {
+            Event::End(match ended {
+                Some(run) => Ok(run),
+                None => runtime.wait_for_end(&id, live, true).await,
+            })
+        };
         Ok(steps.map(Event::Step).chain(stream::once(end)).boxed())
     }
 
-    pub(super) async fn wait_for_end(&self, id: &RunId, mut live: Option<Arc<Live>>) -> Result<RunObject> {
+    /// The `outputs` come from the steps, so they are read back only if they are wanted.
+    pub(super) async fn wait_for_end(
+        &self,
+        id: &RunId,
+        mut live: Option<Arc<Live>>,
+        with_outputs: bool,
+    ) -> Result<RunObject> {
         loop {
             if let Some(live) = live.take().or_else(|| self.runs.find(id)) {
                 match live.wait_for(|phase| !matches!(phase, Phase::Running)).await {
                     Phase::Ended(object) => return Ok(object),
-                    Phase::Stalled => return Err(stalled(id)),
+                    Phase::Stalled => return Err(goes_on_later(id, "run_stalled", "the server's database")),
                     Phase::Running | Phase::Released => {}
                 }
             }
-            let stored = self.stored_run(id).await?;
-            if stored.summary.status != RunStatus::Running {
-                return Ok(self.detail(stored, None)?.into());
+            let run = if with_outputs { self.detail(id, None).await?.into() } else { self.without_outputs(id).await? };
+            if run.status != RunStatus::Running {
+                return Ok(run);
+            }
+            live = self.wait_for_recovery(id).await?;
+        }
+    }
+
+    /// Waits until this process holds the run, or it has ended.
+    async fn wait_for_recovery(&self, id: &RunId) -> Result<Option<Arc<Live>>> {
+        loop {
+            let live = self.runs.find(id);
+            if live.is_some() || self.store.progress(id).await?.is_none() {
+                return Ok(live);
+            }
+            if self.runs.tasks.is_closed() {
+                return Err(goes_on_later(id, "shutting_down", "the server to start again"));
             }
             tokio::time::sleep(POLL).await;
         }
     }
 
-    pub(super) async fn owned_run(&self, workspace: &WorkspaceId, id: &RunId) -> Result<StoredRun> {
-        let stored = self.stored_run(id).await?;
-        if stored.summary.head.workspace_id == *workspace { Ok(stored) } else { Err(unknown_run()) }
+    pub(super) async fn owned_run(&self, workspace: &WorkspaceId, id: &RunId) -> Result<RunSummary> {
+        Some(self.summary(id).await?).filter(|run| run.head.workspace_id == *workspace).ok_or_else(unknown_run)
     }
 
-    pub(super) async fn stored_run(&self, id: &RunId) -> Result<StoredRun> {
-        self.store.run(id).await?.ok_or_else(unknown_run)
+    async fn summary(&self, id: &RunId) -> Result<RunSummary> {
+        self.store.run_summary(id).await?.ok_or_else(unknown_run)
     }
 
-    fn detail(&self, stored: StoredRun, live: Option<Arc<Live>>) -> Result<RunDetail> {
-        let StoredRun { summary, input, result, steps, .. } = stored;
-        let steps = match steps {
-            Some(text) => history::decode(&text, &input, &result).map_err(Error::internal)?,
-            None => live.map(|live| live.history.borrow().steps()).unwrap_or_default(),
+    pub(super) async fn origin(&self, id: &RunId) -> Result<RunOrigin> {
+        self.store.run_origin(id).await?.ok_or_else(unknown_run)
+    }
+
+    pub(super) async fn without_outputs(&self, id: &RunId) -> Result<RunObject> {
+        let (summary, result) = self.store.run_result(id).await?.ok_or_else(unknown_run)?;
+        let RunSummary { head, status, cost: total_cost_usdc, error, .. } = summary;
+        Ok(RunObject { run_id: head.id, status, result, error, total_cost_usdc, dry_run: head.dry_run, outputs: None })
+    }
+
+    async fn detail(&self, id: &RunId, live: Option<Arc<Live>>) -> Result<RunDetail> {
+        let StoredRun { summary, input, result, steps } = self.store.run(id).await?.ok_or_else(unknown_run)?;
+        let listing = self.listing(summary);
+        let decode = move || {
+            let steps = match steps {
+                Some(text) => history::decode(&text, &input, &result).map_err(Error::internal)?,
+                None => live.map(|live| live.history.borrow().steps()).unwrap_or_default(),
+            };
+            Ok(RunDetail { listing, outputs: history::outputs(&steps), input, result, steps })
         };
-        Ok(RunDetail { listing: self.listing(summary), outputs: history::outputs(&steps), input, result, steps })
+        tokio::task::spawn_blocking(decode).await.map_err(Error::internal)?
     }
 
     fn listing(&self, summary: RunSummary) -> RunListing {
@@ -115,8 +173,10 @@ fn unknown_run() -> Error {
     Error::not_found("There is no such run.")
 }
 
-fn stalled(id: &RunId) -> Error {
-    let message = "The run was accepted, and waits for the server's database. It will go on by itself: \
-        ask again with the same Idempotency-Key, since a new request would start a second run.";
-    Error::unavailable("run_stalled", message).with_details(serde_json::json!({ "runId": id }))
+fn goes_on_later(id: &RunId, code: &'static str, awaited: &str) -> Error {
+    let message = format!(
+        "The run was accepted, and waits for {awaited}. It will go on by itself: \
+        ask again with the same Idempotency-Key, since a new request would start a second run."
+    );
+    Error::unavailable(code, message).with_details(serde_json::json!({ "runId": id }))
 }

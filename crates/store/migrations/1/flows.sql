@@ -48,8 +48,10 @@ CREATE TABLE deployed_files (
 );
 
 -- A flow with every subflow that it reaches, under the hash of that text.
+-- `used_on` is the last day on which it ran as a draft, counted from 1970.
 CREATE TABLE programs (
     hash TEXT PRIMARY KEY,
+    used_on BIGINT NOT NULL DEFAULT 0,
     definitions TEXT NOT NULL
 );
 
@@ -112,6 +114,15 @@ CREATE TABLE runs (
 CREATE INDEX runs_of_workspace ON runs (workspace_id, id);
 CREATE INDEX runs_of_agent ON runs (agent_id, id);
 CREATE INDEX runs_not_done ON runs (workspace_id, status, id) WHERE status <> 'done';
+CREATE INDEX runs_to_recover ON runs (agent_id, id) WHERE status = 'running';
+
+-- What an unfinished run has used up. A run has no row until it has lasted a second, or changed servers.
+CREATE TABLE recoveries (
+    run_id TEXT PRIMARY KEY,
+    ran_ms BIGINT NOT NULL,
+    crashes BIGINT NOT NULL,
+    handed_over BIGINT NOT NULL
+);
 
 -- The journal. Until an attempt ends it has neither a failure nor an output, and `cost` is its reservation.
 CREATE TABLE attempts (
@@ -144,3 +155,5 @@ CREATE TABLE claims (
     input_hash TEXT NOT NULL,
     expires_at BIGINT NOT NULL
 );
+CREATE INDEX claims_of_run ON claims (run_id, expires_at);
+CREATE INDEX claims_by_expiry ON claims (expires_at);

@@ -146,3 +146,17 @@ fn slips_are_explained() {
         assert!(problem.contains(expected), "{text}: {problem}");
     }
 }
+
+#[test]
+fn slips_from_pasting_are_named() {
+    for (text, format, cause) in [
+        ("id:\u{a0}a\n\nname: b\n", Yaml, "no-break space"),
+        ("id: a\nname:\u{a0}b\nnodes: []\n", Yaml, "no-break space"),
+        ("```yaml\nid: a\n```\n", Yaml, "code fence"),
+        ("```json\n{}\n```\n", Json, "code fence"),
+        (r#"{"a": NaN}"#, Json, "no NaN"),
+    ] {
+        let rendered = refusal(text, format).render(false);
+        assert!(rendered.contains(cause), "{rendered}");
+    }
+}

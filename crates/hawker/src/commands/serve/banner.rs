@@ -3,7 +3,7 @@
 use console::style;
 use hawker_expr::Value;
 use hawker_flow::{Mode, TriggerKind};
-use hawker_runtime::{ADMIN_KEY_FILE, Launched};
+use hawker_runtime::{ADMIN_KEY_FILE, Deployed, Launched};
 use secrecy::ExposeSecret;
 use serde_json::{Value as Json, json};
 
@@ -17,23 +17,47 @@ pub struct Banner<'a> {
 }
 
 impl Banner<'_> {
-    pub fn start(&self, live: &[Launched]) -> String {
+    pub fn start(&self, files: &[(&str, Deployed)]) -> String {
         let mut parts = vec![format!("Listening on {}", style(self.local_url).cyan().bold())];
-        parts.extend(self.agents(live));
-        parts.push(format!("Try it:\n  {}\n", self.curl(live)));
+        parts.extend(self.files(files));
+        if files.iter().all(|(_, flow)| matches!(flow, Deployed::Saved)) {
+            parts.push("No flow file with a `launch` block was given. `hawker launch FILE` launches a flow.".into());
+        }
+        parts.push(format!("Try it:\n  {}\n", self.curl(&live(files))));
         parts.join("\n\n")
     }
 
-    pub fn reload(&self, live: &[Launched]) -> String {
-        let mut parts = vec![style("Reloaded").green().to_string()];
-        parts.extend(self.agents(live));
+    pub fn failed_start(&self, files: &[(&str, Deployed)]) -> String {
+        let mut parts = vec![style("Not started").red().to_string()];
+        parts.extend(self.files(files));
         parts.join("\n\n") + "\n"
     }
 
-    /// A table of their routes, then each new webhook secret.
-    fn agents(&self, live: &[Launched]) -> Vec<String> {
+    pub fn reload(&self, files: &[(&str, Deployed)]) -> String {
+        let mut parts = vec![style("Reloaded").green().to_string()];
+        parts.extend(self.files(files));
+        parts.join("\n\n") + "\n"
+    }
+
+    /// The live agents, then each file whose agent is not as the file says.
+    fn files(&self, files: &[(&str, Deployed)]) -> Vec<String> {
+        let notes = files.iter().filter_map(|(file, flow)| {
+            let state = match flow {
+                Deployed::Saved | Deployed::Live(_) => return None,
+                Deployed::Differs(Launched { agent, .. }) => {
+                    format!("{} differs from {file}, after a rollback or another launch", agent.slug())
+                }
+                Deployed::Withdrawn(slug) => format!("{slug} was withdrawn, so {file} is not live"),
+            };
+            Some(print::plain(format!("{state}. To launch the file, edit it or run `hawker launch {}`.", quoted(file))))
+        });
+        self.agents(&live(files)).into_iter().chain(notes).collect()
+    }
+
+    /// A table of their routes, then warnings and each new webhook secret.
+    fn agents(&self, live: &[&Launched]) -> Vec<String> {
         if live.is_empty() {
-            return vec!["No flow file with a `launch` block was given. `hawker launch FILE` launches a flow.".into()];
+            return Vec::new();
         }
         let rows = live.iter().flat_map(|Launched { agent, program, .. }| {
             program.triggers().map(move |(_, kind)| {
@@ -47,15 +71,22 @@ impl Banner<'_> {
                 [agent.slug().to_owned(), agent.version().to_string(), format!("{access}{preview}"), url]
             })
         });
+        let warnings = live.iter().flat_map(|Launched { agent, warnings, .. }| {
+            let label = style(format!("Warning for {}:", agent.slug())).yellow();
+            warnings.iter().map(move |warning| format!("{label} {}", print::plain(warning)))
+        });
         let secrets = live.iter().filter_map(|Launched { agent, webhook_secret, .. }| {
             let secret = style(webhook_secret.as_ref()?.expose_secret()).yellow();
             Some(format!("The webhook secret of {}, shown only this once:\n  {secret}", agent.slug()))
         });
-        std::iter::once(print::table(["AGENT", "VERSION", "ACCESS", "POST TO"], rows)).chain(secrets).collect()
+        std::iter::once(print::table(["AGENT", "VERSION", "ACCESS", "POST TO"], rows))
+            .chain(warnings)
+            .chain(secrets)
+            .collect()
     }
 
     /// Calls the agent that is surest to answer and to do no harm. The public URL may not be routed yet.
-    fn curl(&self, live: &[Launched]) -> String {
+    fn curl(&self, live: &[&Launched]) -> String {
         let callable = live.iter().filter_map(|Launched { agent, program, .. }| {
             let input: Json = program.input_example().cloned().unwrap_or_else(|| json!({}));
             program.check_input(program.trigger(TriggerKind::Input)?, &Value::from(&input)).ok()?;
@@ -77,4 +108,12 @@ impl Banner<'_> {
         let url = quoted(format!("{}/api/agents/{}/run", self.local_url, agent.slug()));
         format!("curl {url}{key} -H 'Content-Type: application/json' -d {}", quoted(json!({ "input": input })))
     }
+}
+
+fn live<'a>(files: &'a [(&str, Deployed)]) -> Vec<&'a Launched> {
+    let live = files.iter().filter_map(|(_, flow)| match flow {
+        Deployed::Live(launched) | Deployed::Differs(launched) => Some(launched),
+        Deployed::Saved | Deployed::Withdrawn(_) => None,
+    });
+    live.collect()
 }

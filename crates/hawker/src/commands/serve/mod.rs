@@ -1,11 +1,12 @@
 mod banner;
+mod open_files;
 mod watch;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use hawker_flow::{Problem, Source};
-use hawker_runtime::{OpenError, Runtime};
+use hawker_runtime::{Deployed, OpenError, Runtime};
 use tokio::net::TcpListener;
 
 use self::banner::Banner;
@@ -37,17 +38,27 @@ pub async fn run(args: Args, settings: &Settings) -> Result {
     };
     let listener = TcpListener::bind(settings.listen).await.map_err(cannot_listen)?;
     let local_url = local_server::url_of(listener.local_addr().map_err(cannot_listen)?);
-    let config = settings.server(&local_url);
+    let mut config = settings.server(&local_url);
+    config.max_connections = open_files::connections_that_fit(config.max_connections);
     let banner = Banner { local_url: &local_url, public_url: config.public_url.clone(), settings };
 
-    let runtime = Runtime::open(settings.runtime()).await.map_err(|error| match error {
+    let mut runtime_config = settings.runtime();
+    runtime_config.registry.public_url.clone_from(&config.public_url);
+    let runtime = Runtime::open(runtime_config).await.map_err(|error| match error {
         OpenError::MalformedMasterKey(_) => Failure::usage(error),
         _ => Failure::new(error),
     })?;
     let served = async {
         let shutdown = signals::on_stop()?;
         let _announcement = local_server::announce(&settings.data, &local_url)?;
-        print::line(banner.start(&runtime.deploy(&sources).await.map_err(Failure::new)?))?;
+        let (deployed, failure) = deploy(&runtime, &sources).await?;
+        if let Some(failure) = failure {
+            // Those that did launch stay so, and this is the only time that their secrets are shown.
+            print::line(banner.failed_start(&deployed))?;
+            return Err(failure);
+        }
+        runtime.start_recovery().await.map_err(Failure::new)?;
+        print::line(banner.start(&deployed))?;
 
         let server = hawker_server::serve(listener, runtime.clone(), config, shutdown.clone());
         let reloads = async {
@@ -71,11 +82,32 @@ pub async fn run(args: Args, settings: &Settings) -> Result {
 /// Deploys the sound flows, if any changed, also when others are broken.
 async fn reload(paths: &[PathBuf], runtime: &Runtime, banner: &Banner<'_>, deployed: &mut Vec<Source>) -> Result {
     let (sources, problems) = tokio::task::block_in_place(|| read(paths, banner.settings))?;
+    let mut failure = None;
     if sources.iter().any(|source| deployed.iter().all(|known| known.value() != source.value())) {
-        print::line(banner.reload(&runtime.deploy(&sources).await.map_err(Failure::new)?))?;
+        let flows;
+        (flows, failure) = deploy(runtime, &sources).await?;
+        print::line(banner.reload(&flows))?;
     }
-    *deployed = sources;
-    if problems.is_empty() { Ok(()) } else { Err(Failure::problems(problems)) }
+    // After a failure, any change is a reason to try again.
+    *deployed = if failure.is_some() { Vec::new() } else { sources };
+    match failure {
+        Some(failure) => Err(failure.with_problems(problems)),
+        None if problems.is_empty() => Ok(()),
+        None => Err(Failure::problems(problems)),
+    }
+}
+
+/// What became of each file, by its name, and a failure that names those that could not be deployed.
+async fn deploy<'a>(runtime: &Runtime, sources: &'a [Source]) -> Result<(Vec<(&'a str, Deployed)>, Option<Failure>)> {
+    let (mut deployed, mut errors) = (Vec::new(), Vec::new());
+    for (source, result) in sources.iter().zip(runtime.deploy(sources).await.map_err(Failure::new)?) {
+        match result {
+            Ok(flow) => deployed.push((source.name(), flow)),
+            Err(error) => errors.push(format!("{}: {error}", source.name())),
+        }
+    }
+    let failure = Failure::new(format!("could not deploy {}", print::count(errors.len(), "flow")));
+    Ok((deployed, (!errors.is_empty()).then(|| failure.with_details(errors))))
 }
 
 /// The sound flows with their subflows, and the problems of the others.

@@ -87,6 +87,9 @@ async fn bad_input_is_refused_with_its_cause_and_starts_nothing() {
         (r#"{"input":{"n":"x"}}"#.to_owned(), 400, "invalid_input", "/n"),
         (r#"{"dryrun":true}"#.into(), 400, "bad_request", "dryrun"),
         (r#"{"input":"#.into(), 400, "invalid_json", "line 1"),
+        (r#"{"input":"\ud83d"}"#.into(), 400, "invalid_json", "surrogate pair"),
+        ("\u{feff} [{}, true]".into(), 400, "bad_request", "must be a JSON object"),
+        ("7".into(), 400, "bad_request", "must be a JSON object"),
         (nested(100), 400, "bad_request", "100"),
         (nested(100_000), 400, "bad_request", "100"),
         (format!(r#"{{"input":"{}"}}"#, "x".repeat(5_000_000)), 413, "too_large", "256 KB"),
@@ -124,6 +127,44 @@ async fn a_repeated_idempotency_key_gets_the_first_reply() {
         stranger.header("idempotency-key", &LONG_KEY[..21]).await.expect(400)["error"]["code"],
         "bad_idempotency_key"
     );
+}
+
+#[tokio::test]
+async fn a_repeat_gets_the_first_run_whatever_was_launched_since() {
+    let server = serving([], json!({ "public": true, "mode": "preview" })).await;
+    let body = json!({ "input": 1, "dryRun": true });
+    let calls = [
+        server.post(RUN, &json!({ "input": 1 })),
+        server.post(RUN, &body).anonymous(),
+        server.post("/api/flows/agent/run", &body),
+    ];
+    let calls = calls.map(|call| call.header("idempotency-key", LONG_KEY));
+    let firsts = join_all(calls.clone().map(IntoFuture::into_future)).await;
+    let stricter = node("start", "input", json!({ "schema": { "type": "string" } }));
+    for trigger in [stricter, node("hook", "webhook", json!({}))] {
+        server.launch(&json!({ "id": "agent", "nodes": [trigger] }), &json!({ "mode": "live" })).await;
+        for (call, first) in calls.iter().zip(&firsts) {
+            assert_eq!(call.clone().await.expect(200), first.json);
+            let run = call.clone().header("prefer", "respond-async").await.expect(202);
+            let seen = json!([run["runId"], run["status"], run["dryRun"], run["result"]]);
+            assert_eq!(seen, json!([first.json["runId"], "done", true, 1]));
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_unknown_query_key_or_a_list_for_an_object_is_refused() {
+    let server = serving([], public()).await;
+    for (call, cause) in [
+        (server.get("/api/runs?limit=1&staus=done"), "Did you mean `status`?"),
+        (server.get("/api/flows?page=2"), "cursor"),
+        (server.post(&format!("{RUN}?dryRun=true"), &json!({})), "`dryRun` is unknown"),
+        (server.post("/api/flows/agent/launch", &json!({ "webhook": ["suede"] })), "`webhook`"),
+    ] {
+        let error = &call.await.expect(400)["error"];
+        assert!(error["message"].as_str().unwrap().contains(cause), "{error}");
+    }
+    assert!(server.runs("agent=agent&status=done&cursor=").await.is_empty());
 }
 
 #[tokio::test]

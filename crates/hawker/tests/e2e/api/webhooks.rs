@@ -103,6 +103,10 @@ async fn the_checks_come_in_their_order() {
         raw(&server, "application/json", broken).signed(&secret).await.expect(400);
     }
     raw(&server, "Application/JSON; charset=UTF-8", of_size(256 * 1024)).signed(&secret).await.expect(200);
+    for content_type in ["application/json ; charset=utf-8", "application/json;\tcharset=\"utf-8\" ;"] {
+        raw(&server, content_type, "1").signed(&secret).await.expect(200);
+    }
+    server.post(&format!("{HOOK}?source=shop"), &json!({})).signed(&secret).await.expect(200);
     let run = raw(&server, "application/json", "[1]").signed(&secret).await.expect(200);
     assert_eq!((&run["result"], run.get("outputs")), (&json!({ "body": [1] }), None));
     server.post("/api/agents/hook/run", &json!({})).await.expect(404);
@@ -181,4 +185,15 @@ async fn addresses_and_agents_have_separate_limits_and_strangers_cannot_starve_a
     }
     let flood = join_all((4..64).map(|sender| from(sender).signed(&secret).into_future())).await;
     assert!(flood.iter().any(|reply| reply.status == 429 && reply.text.contains("agent")));
+}
+
+#[tokio::test]
+async fn the_shell_lines_in_the_manual_start_a_run_each_time() {
+    let server = Server::start().await;
+    let secret = launch(&server, []).await;
+    let page = std::fs::read_to_string(repository("docs/webhooks.md")).unwrap();
+    let (lines, _) = page.split_once("```sh\n").unwrap().1.split_once("```").unwrap();
+    let shell = Command::new("sh", ["-c", &lines.repeat(3)]);
+    shell.env("SECRET", secret).env("URL", format!("{}{HOOK}", server.url)).await.success();
+    assert_eq!(server.runs("status=done").await.len(), 3);
 }

@@ -125,3 +125,85 @@ async fn watch_follows_a_subflow_that_an_editor_saves_by_renaming() {
         wait_for_result(&server, "top", answer).await;
     }
 }
+
+fn launched_as(mut flow: Value, slug: &str) -> String {
+    flow["launch"] = json!({ "slug": slug });
+    flow.to_string()
+}
+
+#[tokio::test]
+async fn two_files_with_one_slug_stop_the_start_before_anything_is_stored() {
+    let folder = Folder::new();
+    folder.write("a.json", launched(hook("a", "1"), false)).write("b.json", launched_as(flow("b", "1"), "a"));
+    let output = folder.hawker(["serve", ".", "--listen", "127.0.0.1:0"]).await;
+    output.exits(1).complains("b.json:1:").complains("a.json also launches as `a`");
+    assert!(!folder.path().join("hawker-data").exists());
+}
+
+#[tokio::test]
+async fn a_failed_launch_names_its_file_and_loses_no_other_secret() {
+    let mut server = Server::builder().arg(".").start().await;
+    server.launch(&flow("holder", "0"), &json!({ "slug": "b" })).await;
+    for id in ["a", "b", "c"] {
+        server.folder().write(&format!("{id}.json"), launched(hook(id, "1"), false));
+    }
+    let output = server.try_restart().await.unwrap_err().exits(1).complains("b.json: The slug `b` is taken");
+
+    fs::remove_file(server.folder().path().join("b.json")).unwrap();
+    server.restart().await;
+    for id in ["a", "c"] {
+        let (_, rest) = output.stdout.split_once(&format!("secret of {id}, shown only this once:\n  ")).unwrap();
+        server.post(&format!("/api/agents/{id}/webhook"), &json!({})).signed(&rest[..64]).await.expect(200);
+    }
+}
+
+#[tokio::test]
+async fn what_the_owner_did_stands_until_the_file_changes() {
+    let ids = ["gone", "rolled", "private", "replaced", "other"];
+    let builder = ids
+        .iter()
+        .fold(Server::builder(), |builder, id| builder.file(&format!("{id}.json"), launched(flow(id, "1"), true)));
+    let mut server = builder.arg(".").arg("--watch").start().await;
+    server.folder().write("rolled.json", launched(flow("rolled", "2"), true));
+    wait_for_result(&server, "rolled", 2).await;
+    server.post("/api/agents/rolled/rollback", &json!({ "version": 1 })).await.expect(200);
+    server.delete("/api/agents/gone").await.expect(204);
+    server.post("/api/flows/private/launch", &json!({ "public": false })).await.expect(200);
+    server.launch(&flow("replaced", "9"), &json!({})).await;
+
+    server.folder().write("other.json", launched(flow("other", "2"), true));
+    for restart in [false, true] {
+        if restart {
+            server.restart().await;
+        }
+        server.process.line_after("gone was withdrawn, so gone.json is not live").await.unwrap();
+        for id in ["rolled", "private", "replaced"] {
+            server.process.line_after(&format!("{id} differs from {id}.json")).await.unwrap();
+        }
+        wait_for_result(&server, "other", 2).await;
+        assert!(!server.process.stdout().contains("other differs"));
+        server.get("/api/agents/gone").await.expect(404);
+        assert_eq!((result_of(&server, "rolled").await, result_of(&server, "replaced").await), (json!(1), json!(9)));
+        assert_eq!(server.get("/api/agents/private").await.expect(200)["agent"]["public"], false);
+        assert_eq!(server.get("/api/flows/replaced").await.expect(200)["flow"], flow("replaced", "9"));
+    }
+
+    for id in ids {
+        server.folder().write(&format!("{id}.json"), launched(flow(id, "3"), true));
+        wait_for_result(&server, id, 3).await;
+    }
+}
+
+#[tokio::test]
+async fn a_file_is_launched_with_the_files_of_its_subflows() {
+    let builder = Server::builder().file("top.json", launched(parent("top", "leaf"), true));
+    let mut server = builder.file("leaf.json", flow("leaf", "1").to_string()).arg(".").start().await;
+    server.save(&flow("leaf", "9")).await;
+    server.folder().write("top.json", launched(parent("top", "leaf"), false));
+    server.restart().await;
+    assert_eq!((version_of(&server, "top").await, result_of(&server, "top").await), (json!(2), json!(1)));
+
+    server.folder().write("leaf.json", launched(flow("leaf", "1"), true));
+    server.restart().await;
+    assert_eq!(version_of(&server, "top").await, 2);
+}

@@ -47,6 +47,9 @@ async fn a_bad_value_stops_the_start_and_names_the_setting() {
         ("HAWKER_ADMIN_KEY", "hush hush"),
         ("HAWKER_MASTER_KEY", "hush"),
         ("HAWKER_EGRESS_ALLOW", "http://db"),
+        ("HAWKER_REGISTRY", "ajar"),
+        ("HAWKER_REGISTRY_ALLOW", "http://db"),
+        ("HAWKER_REVIEW_WINDOW", "24"),
         ("HAWKER_TRUSTED_PROXIES", "proxy"),
         ("HAWKER_RATE_LIMITS", "sometimes"),
         ("HAWKER_MAX_RUNS", "0"),
@@ -99,4 +102,14 @@ async fn the_file_configures_the_server_and_its_clients() {
         (status == 429).then_some(())
     })
     .await;
+}
+
+#[tokio::test]
+async fn slips_from_pasting_are_named() {
+    let folder = Folder::new();
+    folder.write("in.json", "[NaN]").hawker(["eval", "--input", "@in.json", "in"]).await.exits(2).complains("no NaN");
+    folder.write("a.json", r#"{"id":"\ud83d"}"#).hawker(["check", "a.json"]).await.exits(1).complains("surrogate pair");
+    for (text, cause) in [("\nmax_runs\u{a0}= 1", "line 2: a no-break space"), ("```toml\n", "line 1: a Markdown")] {
+        folder.write("hawker.toml", text).hawker(["check", "a.json"]).await.exits(2).complains(cause);
+    }
 }
