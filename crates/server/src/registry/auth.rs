@@ -1,0 +1,149 @@
+//! Who is asking the registry. Every handler takes one of these, and so every request meets the rate limit.
+
+use aide::OperationInput;
+use aide::generate::GenContext;
+use aide::openapi::Operation;
+use aide::transform::{TransformOpenApi, TransformOperation};
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::request::Parts;
+use bytes::Bytes;
+use hawker_registry::{Credentials, Error, Org};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use super::error::{RegistryError, Result};
+use super::input::{Fields, parse};
+use crate::App;
+use crate::access::bearer_key;
+use crate::body::{self, MAX_BODY_BYTES, header_text};
+use crate::openapi::{bearer_scheme, header_scheme};
+
+const ORG_HEADER: &str = "X-API-KEY";
+const AGENT_SCHEME: &str = "agentKey";
+const SIGNATURE_SCHEME: &str = "agentSignature";
+const ORG_SCHEME: &str = "orgKey";
+
+/// Anyone. Without an org's key, the request counts against its address: an agent's key costs nothing to get.
+pub struct Anyone(Option<Org>);
+
+/// The org whose key came, if one did.
+pub struct MaybeOrg(pub Option<Org>);
+
+pub struct OrgKey(pub Org);
+
+/// What a request proves, and its body. Wrong credentials are refused here, and missing ones by the registry.
+pub struct Authenticated<T> {
+    pub credentials: Credentials,
+    pub body: T,
+}
+
+/// As [`Authenticated`], for a route that takes no body.
+pub struct Identified(pub Credentials);
+
+impl FromRequestParts<App> for Anyone {
+    type Rejection = RegistryError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let org = header_text(&parts.headers, ORG_HEADER).and_then(|key| app.runtime.org_with_key(key));
+        if org.is_none() {
+            app.limits.admit_sender(parts)?;
+        }
+        Ok(Self(org))
+    }
+}
+
+impl FromRequestParts<App> for MaybeOrg {
+    type Rejection = RegistryError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        match Anyone::from_request_parts(parts, app).await? {
+            Anyone(None) if parts.headers.contains_key(ORG_HEADER) => Err(no_org()),
+            Anyone(org) => Ok(Self(org)),
+        }
+    }
+}
+
+impl FromRequestParts<App> for OrgKey {
+    type Rejection = RegistryError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        Anyone::from_request_parts(parts, app).await?.0.map(Self).ok_or_else(no_org)
+    }
+}
+
+fn no_org() -> RegistryError {
+    Error::unauthorized("The org's key is missing, wrong or revoked. Send a workspace's key as `X-API-KEY`.").into()
+}
+
+impl<T: DeserializeOwned> FromRequest<App> for Authenticated<T> {
+    type Rejection = RegistryError;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self> {
+        let (credentials, bytes) = authenticate(request, app).await?;
+        // A stranger hears first that it must sign in.
+        let body = parse(&bytes).map_err(|wrong| credentials.require_any().map_or_else(Into::into, |()| wrong))?;
+        Ok(Self { credentials, body })
+    }
+}
+
+impl FromRequest<App> for Identified {
+    type Rejection = RegistryError;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self> {
+        Ok(Self(authenticate(request, app).await?.0))
+    }
+}
+
+/// Also gives the body, since a signature covers it.
+async fn authenticate(request: Request, app: &App) -> Result<(Credentials, Bytes)> {
+    let (mut parts, body) = request.into_parts();
+    let MaybeOrg(org) = MaybeOrg::from_request_parts(&mut parts, app).await?;
+    let bytes = body::read(body, MAX_BODY_BYTES).await?;
+    let registry = app.runtime.registry();
+    let is_signed = ["signature", "signature-input"].iter().any(|name| parts.headers.contains_key(*name));
+    let agent = match bearer_key(&parts.headers) {
+        Some(key) => Some(registry.agent_with_key(key)?),
+        None if is_signed => Some(registry.agent_with_signature(&parts, &bytes).await?),
+        None => None,
+    };
+    Ok((Credentials { agent, org }, bytes))
+}
+
+pub fn describe_schemes(api: TransformOpenApi) -> TransformOpenApi {
+    let signature = "RFC 9421 with Ed25519, over `@method`, `@path` and `content-digest`, with `created`, a single-use \
+        `nonce`, and the agent's id as `keyid`.";
+    api.security_scheme(AGENT_SCHEME, bearer_scheme("An agent's key: `aidress-agent-sk-…`."))
+        .security_scheme(SIGNATURE_SCHEME, header_scheme("Signature", signature))
+        .security_scheme(ORG_SCHEME, header_scheme(ORG_HEADER, "A workspace's key."))
+}
+
+impl OperationInput for Anyone {}
+
+impl OperationInput for MaybeOrg {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        // An empty requirement makes the key optional.
+        operation.security.push(Default::default());
+        OrgKey::operation_input(context, operation);
+    }
+}
+
+impl OperationInput for OrgKey {
+    fn operation_input(_: &mut GenContext, operation: &mut Operation) {
+        let _ = TransformOperation::new(operation).security_requirement(ORG_SCHEME);
+    }
+}
+
+impl OperationInput for Identified {
+    fn operation_input(_: &mut GenContext, operation: &mut Operation) {
+        for scheme in [AGENT_SCHEME, SIGNATURE_SCHEME, ORG_SCHEME] {
+            let _ = TransformOperation::new(operation).security_requirement(scheme);
+        }
+    }
+}
+
+impl<T: JsonSchema> OperationInput for Authenticated<T> {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        Identified::operation_input(context, operation);
+        Fields::<T>::operation_input(context, operation);
+    }
+}

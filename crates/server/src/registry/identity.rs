@@ -1,0 +1,79 @@
+//! Registering an agent, its keys and its profile.
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::{delete_with, get_with, post_with};
+use axum::Json;
+use axum::extract::State;
+use axum::http::{HeaderValue, header};
+use axum::middleware::map_response;
+use axum::response::Response;
+use hawker_registry::{IssuedKey, ProfileChange, Registered, TrustObject, Withdrawn};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::NamedAgent;
+use super::auth::{Anyone, Authenticated, Identified, MaybeOrg};
+use super::error::Result;
+use super::input::{Fields, Params};
+use crate::App;
+use crate::access::Name;
+use crate::api::Created;
+use crate::openapi::about;
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/register", post_with(register, about("registerAgent", "Add an agent to the registry")))
+        .api_route(
+            "/rotate",
+            get_with(claim, about("claimAgentKey", "Trade a claim link for the agent's first key"))
+                .post_with(rotate, about("rotateAgentKey", "Replace an agent's key")),
+        )
+        // A link checker's HEAD must not spend the token: nobody would see the key.
+        .route("/rotate", axum::routing::head(async |_: Anyone| ()))
+        .layer(map_response(forbid_caching))
+        .api_route("/update", post_with(update, about("updateAgent", "Change fields of an agent's profile")))
+        .api_route(
+            "/agent/{agent_id}",
+            delete_with(withdraw, about("withdrawListing", "Take an agent off the registry")),
+        )
+}
+
+async fn forbid_caching(mut response: Response) -> Response {
+    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}
+
+async fn register(
+    State(app): State<App>,
+    MaybeOrg(org): MaybeOrg,
+    Fields(request): Fields<ProfileChange>,
+) -> Result<Created<Registered>> {
+    Ok(Created(app.runtime.registry().register(org.as_ref(), &request).await?))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Claim {
+    /// From `claim_link`. It works once, for 24 hours.
+    #[serde(default)]
+    token: String,
+}
+
+async fn claim(State(app): State<App>, _: Anyone, Params(Claim { token }): Params<Claim>) -> Result<Json<IssuedKey>> {
+    Ok(Json(app.runtime.registry().claim(&token).await?))
+}
+
+async fn rotate(State(app): State<App>, request: Authenticated<NamedAgent>) -> Result<Json<IssuedKey>> {
+    Ok(Json(app.runtime.registry().rotate(&request.credentials, &request.body.agent_id).await?))
+}
+
+async fn update(State(app): State<App>, request: Authenticated<ProfileChange>) -> Result<Json<TrustObject>> {
+    Ok(Json(app.runtime.registry().update(&request.credentials, &request.body).await?))
+}
+
+async fn withdraw(
+    State(app): State<App>,
+    Name(id): Name,
+    Identified(credentials): Identified,
+) -> Result<Json<Withdrawn>> {
+    Ok(Json(app.runtime.registry().withdraw(&credentials, &id).await?))
+}

@@ -1,0 +1,40 @@
+//! What an org sees of its own.
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::get_with;
+use axum::Json;
+use axum::extract::State;
+use hawker_registry::{Org, Paging, TransactionQuery, TransactionView, TrustObject};
+
+use super::auth::OrgKey;
+use super::error::Result;
+use super::input::Params;
+use crate::App;
+use crate::openapi::about;
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/org/whoami", get_with(whoami, about("getOrg", "Say which org a key belongs to")))
+        .api_route("/org/agents", get_with(agents, about("listOrgAgents", "List the org's agents")))
+        .api_route("/org/payments", get_with(payments, about("listOrgPayments", "List the org's paid calls")))
+}
+
+async fn whoami(OrgKey(org): OrgKey) -> Result<Json<Org>> {
+    Ok(Json(org))
+}
+
+async fn agents(
+    State(app): State<App>,
+    OrgKey(org): OrgKey,
+    Params(paging): Params<Paging>,
+) -> Result<Json<Vec<TrustObject>>> {
+    Ok(Json(app.runtime.registry().org_agents(&org, &paging)?))
+}
+
+async fn payments(
+    State(app): State<App>,
+    OrgKey(org): OrgKey,
+    Params(query): Params<TransactionQuery>,
+) -> Result<Json<Vec<TransactionView>>> {
+    Ok(Json(app.runtime.registry().org_payments(&org, &query).await?))
+}
