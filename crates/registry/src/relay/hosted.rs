@@ -1,0 +1,24 @@
+//! How the relay reaches launched flows, which live in the runtime above it.
+
+use std::sync::Arc;
+
+use hawker_expr::Value;
+use hawker_store::AgentId;
+use http::HeaderMap;
+
+use super::Answer;
+use crate::{ListingId, Result};
+
+pub struct HostedCall {
+    pub agent: AgentId,
+    pub caller: ListingId,
+    pub input: Value,
+    /// What a receiver elsewhere would get: the forwarded headers, the payment's and `Idempotency-Key`.
+    pub headers: HeaderMap,
+}
+
+pub trait Hosted: Send + Sync {
+    /// Answers as the agent's own endpoint would, also with a 402 or a receipt in the headers.
+    /// An error is the server's trouble and not the agent's, and is a 503 only if nothing ran.
+    fn answer(self: &Arc<Self>, call: HostedCall) -> impl Future<Output = Result<Answer>> + Send;
+}

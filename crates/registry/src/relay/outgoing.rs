@@ -1,0 +1,99 @@
+//! What each kind of receiver is sent.
+
+use hawker_egress::Request;
+use hawker_expr::Value;
+use hawker_store::AgentId;
+use http::{HeaderValue, Method};
+use serde_json::value::RawValue;
+use url::Url;
+
+use super::a2a::{Envelope, Fields, Payload};
+use super::mcp;
+use super::transport::{JSON, post_json, request, with_body};
+use crate::{Error, Listing, MessageProtocol, Profile, Result};
+
+pub(super) enum Outgoing {
+    Http(Box<Request>),
+    A2a(Url, Envelope),
+    Mcp(Url, mcp::Message),
+    Hosted(AgentId, Value),
+}
+
+impl Outgoing {
+    pub fn new(receiver: &Listing, message: Box<RawValue>, method: Option<&str>) -> Result<Self> {
+        if let Some(agent) = &receiver.hosted {
+            return Ok(Self::Hosted(agent.clone(), input(Payload::of(&message)?)?));
+        }
+        let profile = &receiver.profile;
+        let url = profile.endpoint_url.as_ref().ok_or_else(|| Error::invalid("The agent has no `endpoint_url`."))?;
+        Ok(match profile.message_protocol {
+            MessageProtocol::Raw => Self::Http(post_json(url, into_text(message)).into()),
+            MessageProtocol::Mcp => Self::Mcp(url.clone(), mcp::Message::read(into_text(message))?),
+            MessageProtocol::A2a if profile.a2a_compliant => Self::A2a(url.clone(), Envelope::read(&message)?),
+            MessageProtocol::A2a => Self::Http(plain(chosen(profile, method)?, url, Payload::of(&message)?)?.into()),
+        })
+    }
+
+    pub fn is_plumbing(&self) -> bool {
+        matches!(self, Self::Mcp(_, message) if message.is_plumbing())
+    }
+}
+
+fn into_text(json: Box<RawValue>) -> String {
+    Box::<str>::from(json).into()
+}
+
+fn input(payload: Payload) -> Result<Value> {
+    match payload {
+        Payload::Text(text) => Ok(serde_json::json!({ "text": text }).into()),
+        Payload::Json(json) => Value::parse(json.get().as_bytes())
+            .map_err(|error| Error::invalid(format!("The first part of `message` cannot be an input: {error}."))),
+    }
+}
+
+/// A caller cannot aim a method such as DELETE at an endpoint that did not register it.
+fn chosen(profile: &Profile, asked: Option<&str>) -> Result<Method> {
+    let name = asked.or(profile.http_methods.first().map(String::as_str)).unwrap_or("POST").to_ascii_uppercase();
+    let is_allowed = matches!(name.as_str(), "GET" | "POST") || profile.http_methods.contains(&name);
+    let refusal = || Error::invalid("`method` must be GET, POST or one of the receiver's `http_methods`.");
+    name.parse().ok().filter(|_| is_allowed).ok_or_else(refusal)
+}
+
+fn plain(method: Method, url: &Url, payload: Payload) -> Result<Request> {
+    let mut request = request(method, url);
+    if request.method != Method::GET {
+        return Ok(match payload {
+            Payload::Json(json) => with_body(request, JSON, into_text(json)),
+            Payload::Text(text) => with_body(request, HeaderValue::from_static("text/plain; charset=utf-8"), text),
+        });
+    }
+    let mut pairs = query(payload)?;
+    // The endpoint's own parameters may choose an account or hold a key, so they are not a caller's to set.
+    pairs.retain(|(name, _)| url.query_pairs().all(|(own, _)| own != *name));
+    if !pairs.is_empty() {
+        request.url.query_pairs_mut().extend_pairs(pairs);
+    }
+    Ok(request)
+}
+
+/// A list repeats its name, a null is left out, and whatever is not a string stays JSON.
+fn query(payload: Payload) -> Result<Vec<(String, String)>> {
+    const MAX_QUERY_BYTES: usize = 32 * 1024;
+    let fields: Fields = match payload {
+        Payload::Text(text) => return Ok(vec![("text".into(), text)]),
+        Payload::Json(json) => serde_json::from_str(json.get())
+            .map_err(|_| Error::invalid("This receiver takes a query, so the first part must hold an object."))?,
+    };
+    let (mut pairs, mut bytes) = (Vec::new(), 0);
+    for (name, value) in &fields {
+        let items = serde_json::from_str::<Vec<&RawValue>>(value.get()).unwrap_or_else(|_| vec![value]);
+        for item in items.into_iter().map(RawValue::get).filter(|item| *item != "null") {
+            bytes += name.len() + item.len();
+            if bytes > MAX_QUERY_BYTES {
+                return Err(Error::invalid("The payload is too long for a query. Send less."));
+            }
+            pairs.push((name.clone(), serde_json::from_str(item).unwrap_or_else(|_| item.into())));
+        }
+    }
+    Ok(pairs)
+}

@@ -1,0 +1,127 @@
+//! The relay without its envelope, for wallets that know x402 and nothing of the registry. A `call_ref` is the id of
+//! a call that got a 402: it stands for that call's caller, and the payment completes that same transaction.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use hawker_store::{Transaction, digest};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use jiff::SignedDuration;
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::outgoing::Outgoing;
+use super::{CallHeaders, Ended, Hosted, a2a, checked, log_if_lost, payment};
+use crate::{Error, Listing, MessageProtocol, Registry, Result, TransactionId};
+
+const UNUSED_LIFETIME: SignedDuration = SignedDuration::from_mins(10);
+const PROOF_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
+/// These become the registry's own headers, so a receiver sets no others.
+const PASSED_BACK: [&str; 4] = ["content-type", "payment-required", "retry-after", "www-authenticate"];
+const REGISTRY_KEY_PREFIXES: [&str; 2] = ["aidress-agent-sk-", "hawker-sk-"];
+
+/// A wallet's request, as it came.
+pub struct PayRequest {
+    pub agent_id: String,
+    pub method: Method,
+    /// `call_ref`, and the payload if there is no body.
+    pub query: String,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+pub struct PayReply {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    pub transaction_id: TransactionId,
+    pub mcp_session_id: Option<String>,
+}
+
+impl Registry {
+    pub async fn pay(&self, hosted: &Arc<impl Hosted>, request: PayRequest) -> Result<PayReply> {
+        let mut query: indexmap::IndexMap<_, _> = url::form_urlencoded::parse(request.query.as_bytes()).collect();
+        let call_ref = query.shift_remove("call_ref").filter(|id| !id.contains('\0')).ok_or_else(no_call_ref)?;
+        let given = CallHeaders::read(&request.headers);
+        let proof = given.payment.as_ref().map(digest);
+        let mut transaction =
+            self.referred_call(&call_ref.as_ref().into(), &request.agent_id, proof.as_deref()).await?;
+        let caller = self.find(transaction.caller.as_str()).map_err(|_| no_call_ref())?;
+        let receiver = self.receiver(&request.agent_id)?;
+
+        let payload = match request.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&request.body) {
+            [] => to_raw_value(&query),
+            body => serde_json::from_slice(body),
+        };
+        let payload = payload.map_err(|error| Error::invalid(format!("The body is not valid JSON: {error}.")))?;
+        let outgoing = outgoing(&receiver, checked(payload)?, &request.method)?;
+        let headers = given.with_forwarded(receivers_credential(&receiver, &request.headers), &caller)?;
+        let exchange = self.prepare(&caller, &receiver, outgoing, headers, given.mcp_session).await?;
+        let _place = self.in_flight.admit(&receiver)?;
+        let now = self.clock.now();
+        if let Some(proof) = &proof
+            && self.store.bind_proof(&transaction.id, proof, now, now + PROOF_LIFETIME).await? != *proof
+        {
+            return Err(call_ref_used());
+        }
+
+        let is_plumbing = exchange.outgoing.is_plumbing();
+        let Ended { answer, outcome, review_by } = self.exchange(hosted, exchange).await?;
+        // A wallet first shakes hands or asks for the price again, which must not use up the `call_ref`.
+        if proof.is_some() || (answer.status.is_success() && !is_plumbing) {
+            (transaction.outcome, transaction.review_by) = (Some(outcome), review_by);
+            log_if_lost(self.store.complete_transaction(&transaction).await);
+        }
+        let is_passed = |name: &str| PASSED_BACK.contains(&name) || payment::RECEIPTS.contains(&name);
+        let headers = answer.headers.iter().filter(|(name, _)| is_passed(name.as_str()));
+        Ok(PayReply {
+            status: answer.status,
+            headers: headers.map(|(name, value)| (name.clone(), value.clone())).collect(),
+            body: answer.body,
+            transaction_id: transaction.id,
+            mcp_session_id: answer.mcp_session,
+        })
+    }
+
+    async fn referred_call(&self, id: &TransactionId, receiver: &str, proof: Option<&str>) -> Result<Transaction> {
+        let (transaction, _) = self.store.transaction(id).await?.ok_or_else(no_call_ref)?;
+        if !transaction.receiver.as_str().eq_ignore_ascii_case(receiver) {
+            return Err(no_call_ref());
+        }
+        let now = self.clock.now();
+        if let Some(bound) = self.store.bound_proof(id, now).await? {
+            return if proof == Some(&bound) { Ok(transaction) } else { Err(call_ref_used()) };
+        }
+        let priced = transaction.outcome.as_ref().filter(|outcome| outcome.status == StatusCode::PAYMENT_REQUIRED);
+        let priced_at = priced.map(|it| transaction.started_at + SignedDuration::from_millis(it.latency_ms.into()));
+        priced_at.filter(|at| now < *at + UNUSED_LIFETIME).map(|_| transaction).ok_or_else(no_call_ref)
+    }
+}
+
+/// A wallet sends the payload itself, with whatever method its user chose.
+fn outgoing(receiver: &Listing, payload: Box<RawValue>, method: &Method) -> Result<Outgoing> {
+    let is_a2a = receiver.hosted.is_some() || receiver.profile.message_protocol == MessageProtocol::A2a;
+    let registered = receiver.profile.http_methods.iter().find(|name| *name == method.as_str());
+    Outgoing::new(receiver, if is_a2a { a2a::enveloped(payload) } else { payload }, registered.map(String::as_str))
+}
+
+/// The header that the receiver asks its callers for, unless it holds a key to a registry.
+fn receivers_credential(receiver: &Listing, headers: &HeaderMap) -> BTreeMap<String, String> {
+    let given = |name: &String| {
+        let value = headers.get(name).map(HeaderValue::to_str)?.ok()?;
+        (!REGISTRY_KEY_PREFIXES.iter().any(|prefix| value.contains(prefix))).then(|| (name.clone(), value.into()))
+    };
+    receiver.profile.auth_header_name.iter().filter_map(given).collect()
+}
+
+fn no_call_ref() -> Error {
+    Error::unauthorized(
+        "`call_ref` is missing, wrong or over 10 minutes old. \
+         POST /call to this agent, and add ?call_ref= with the `transaction_id` of its 402.",
+    )
+}
+
+fn call_ref_used() -> Error {
+    let detail = "This `call_ref` belongs to an earlier payment. Send that proof again, or POST /call for a new one.";
+    Error::conflict("call_ref_used", detail)
+}

@@ -1,0 +1,79 @@
+//! The lifetimes of a `call_ref`, with a hosted agent that wants to be paid.
+
+use std::sync::Arc;
+
+use http::{HeaderMap, Method, StatusCode};
+use jiff::SignedDuration;
+use serde_json::json;
+
+use super::{Answer, CallHeaders, Hosted, HostedCall, PayRequest};
+use crate::tests::Fixture;
+use crate::{HostedAgent, Profile, Registry, Result, TransactionId};
+
+struct Seller;
+
+impl Hosted for Seller {
+    async fn answer(self: &Arc<Self>, call: HostedCall) -> Result<Answer> {
+        let is_paid = call.headers.contains_key("x-payment");
+        Ok(Answer::of_json(if is_paid { StatusCode::OK } else { StatusCode::PAYMENT_REQUIRED }, call.input.to_json()))
+    }
+}
+
+async fn market() -> Fixture {
+    let fixture = Fixture::new().await;
+    fixture.register("buyer", None, json!({})).await;
+    let seller = HostedAgent {
+        agent: "agt_1".into(),
+        changed_at: fixture.registry.clock.now(),
+        slug: "seller".into(),
+        workspace: "shop".into(),
+        profile: Profile::default(),
+    };
+    fixture.registry.host(&seller).await.unwrap();
+    fixture
+}
+
+async fn call_ref(registry: &Registry) -> TransactionId {
+    let request = r#"{"caller_agent_id": "buyer", "agent_id": "seller",
+        "message": {"params": {"message": {"parts": [{"text": "hello"}]}}}}"#;
+    let (request, buyer) = (serde_json::from_str(request).unwrap(), registry.find("buyer").unwrap());
+    let reply = registry.call(&Arc::new(Seller), &buyer, request, CallHeaders::default()).await.unwrap();
+    assert_eq!(reply.status_code, 402);
+    reply.transaction_id
+}
+
+async fn pay(registry: &Registry, call_ref: &TransactionId, proof: &str) -> StatusCode {
+    let request = PayRequest {
+        agent_id: "seller".into(),
+        method: Method::POST,
+        query: format!("call_ref={call_ref}"),
+        headers: HeaderMap::from_iter([("x-payment".parse().unwrap(), proof.parse().unwrap())]),
+        body: "{}".into(),
+    };
+    registry.pay(&Arc::new(Seller), request).await.map_or_else(|refusal| refusal.status, |reply| reply.status)
+}
+
+#[tokio::test]
+async fn a_call_ref_lasts_ten_minutes_and_its_proof_a_day() {
+    let fixture = market().await;
+    let registry = &fixture.registry;
+    let (used, unused) = (call_ref(registry).await, call_ref(registry).await);
+    registry.clock.advance(SignedDuration::from_mins(8));
+    assert_eq!(pay(registry, &used, "first").await, 200);
+    registry.clock.advance(SignedDuration::from_mins(2));
+    assert_eq!(pay(registry, &unused, "first").await, 401);
+    registry.clock.advance(SignedDuration::from_hours(23));
+    assert_eq!(pay(registry, &used, "first").await, 200);
+    assert_eq!(pay(registry, &used, "second").await, 409);
+    registry.clock.advance(SignedDuration::from_hours(1));
+    assert_eq!(pay(registry, &used, "first").await, 401);
+}
+
+#[tokio::test]
+async fn of_two_proofs_at_once_only_one_is_sent() {
+    let fixture = market().await;
+    let (registry, call_ref) = (&fixture.registry, call_ref(&fixture.registry).await);
+    let mut statuses: [_; 2] = tokio::join!(pay(registry, &call_ref, "one"), pay(registry, &call_ref, "two")).into();
+    statuses.sort();
+    assert_eq!(statuses, [200, 409]);
+}

@@ -1,0 +1,51 @@
+//! The registry's calls to launched agents, answered as `/run` answers a stranger.
+
+use std::sync::Arc;
+
+use hawker_flow::RunStatus;
+use hawker_registry::{Answer, Hosted, HostedCall};
+use http::{StatusCode, header};
+use serde_json::json;
+
+use crate::{Call, Caller, Error, Result, Runtime};
+
+impl Hosted for Runtime {
+    async fn answer(self: &Arc<Self>, call: HostedCall) -> hawker_registry::Result<Answer> {
+        self.run_hosted(call).await.or_else(|error| {
+            let status = match error.code {
+                "not_found" | "overloaded" | "shutting_down" => error.status,
+                // The run may have begun, and a 503 would say that it had not.
+                _ if error.status.is_server_error() => StatusCode::INTERNAL_SERVER_ERROR,
+                _ => return Ok(refusal(error)),
+            };
+            Err(hawker_registry::Error::new(status, error.code, error.message))
+        })
+    }
+}
+
+impl Runtime {
+    async fn run_hosted(self: &Arc<Self>, HostedCall { agent, caller, input, headers }: HostedCall) -> Result<Answer> {
+        let call = Call {
+            agent: self.callable_agent(agent.as_str(), None)?,
+            caller: Caller::Registered(caller),
+            input,
+            dry_run: false,
+            idempotency_key: headers.get("idempotency-key").map(|key| key.as_bytes().escape_ascii().to_string()),
+            detached: false,
+        };
+        let run = self.call(call).await?.end().await?;
+        let status = if run.status == RunStatus::Done { StatusCode::OK } else { StatusCode::INTERNAL_SERVER_ERROR };
+        Ok(Answer::of_json(status, serde_json::to_string(&run).map_err(Error::internal)?))
+    }
+}
+
+/// The agent's own refusal, such as of an input that does not fit its schema.
+fn refusal(Error { status, code, message, details, retry_after_seconds }: Error) -> Answer {
+    let mut body = json!({ "error": { "code": code, "message": message } });
+    if let Some(details) = details {
+        body["error"]["details"] = *details;
+    }
+    let mut answer = Answer::of_json(status, body.to_string());
+    answer.headers.extend(retry_after_seconds.map(|seconds| (header::RETRY_AFTER, seconds.into())));
+    answer
+}
