@@ -15,7 +15,9 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::commands::{agents, check, completions, eval, init, launch, run, runs, secrets, send, serve, workspaces};
+use crate::commands::{
+    agents, backup, call, check, completions, eval, init, launch, restore, run, runs, secrets, send, serve, workspaces,
+};
 use crate::failure::Result;
 use crate::settings::Settings;
 
@@ -48,8 +50,14 @@ enum Command {
     Secrets(secrets::Args),
     /// Manage workspaces and their keys
     Workspaces(workspaces::Args),
+    /// Call an agent, and print its answer
+    Call(call::Args),
     /// Send a signed webhook to an agent
     Send(send::Args),
+    /// Copy the database to a file, also while a server runs
+    Backup(backup::Args),
+    /// Replace a stopped server's database with a backup
+    Restore(restore::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -59,9 +67,12 @@ fn command_line() -> clap::Command {
     Hawker::command().mut_subcommands(settings::add_flags)
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
-    match dispatch(&command_line().get_matches()).await {
+fn main() -> ExitCode {
+    let tasks = tokio::runtime::Runtime::new().expect("the system refused to start threads");
+    let outcome = tasks.block_on(dispatch(&command_line().get_matches()));
+    // Dropping it would wait for its blocking work, such as a name lookup that hangs.
+    tasks.shutdown_background();
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),
     }
@@ -89,7 +100,10 @@ async fn dispatch(matches: &ArgMatches) -> Result {
         Command::Runs(args) => runs::run(args, &settings()?).await,
         Command::Secrets(args) => secrets::run(args, &settings()?).await,
         Command::Workspaces(args) => workspaces::run(args, &settings()?).await,
+        Command::Call(args) => call::run(args, &settings()?).await,
         Command::Send(args) => send::run(args, &settings()?).await,
+        Command::Backup(args) => backup::run(args, &settings()?).await,
+        Command::Restore(args) => restore::run(args, &settings()?).await,
         Command::Completions(args) => completions::run(args),
     }
 }

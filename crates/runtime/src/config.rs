@@ -9,6 +9,8 @@ use hawker_registry::RegistryConfig;
 use hawker_store::Clock;
 use secrecy::SecretString;
 
+use crate::Retention;
+
 #[derive(Clone, Debug)]
 pub struct Config {
     pub data: PathBuf,
@@ -23,6 +25,7 @@ pub struct Config {
     pub agent_daily_budget: Usdc,
     pub max_runs: usize,
     pub max_runs_per_agent: usize,
+    pub retention: Retention,
     pub registry: RegistryConfig,
     pub clock: Clock,
 }
@@ -39,6 +42,7 @@ impl Default for Config {
             agent_daily_budget: Usdc::whole(25),
             max_runs: 1024,
             max_runs_per_agent: 256,
+            retention: Retention::default(),
             registry: RegistryConfig::default(),
             clock: Clock::default(),
         }

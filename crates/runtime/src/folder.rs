@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hawker_store::{Store, random_hex};
+use hawker_store::{Store, random_hex, sync_folder_of};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::Config;
@@ -12,8 +12,8 @@ use crate::vault::Vault;
 use crate::workspaces::generate_key;
 
 pub const ADMIN_KEY_FILE: &str = "admin.key";
-const MASTER_KEY_FILE: &str = "master.key";
-const DATABASE_FILE: &str = "hawker.db";
+pub const MASTER_KEY_FILE: &str = "master.key";
+pub(crate) const DATABASE_FILE: &str = "hawker.db";
 const LOCK_FILE: &str = "lock";
 
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +37,17 @@ pub enum OpenError {
     EmptyAdminKey(PathBuf),
     #[error("cannot open {}: {cause}", path.display())]
     Database { path: PathBuf, cause: hawker_store::OpenError },
+    #[error("{} holds no database: run this where the server runs, or set HAWKER_DATA", .0.display())]
+    NoDatabase(PathBuf),
+    #[error("{} already exists: choose another name, or delete it first", .0.display())]
+    Exists(PathBuf),
+    #[error(
+        "a backup needs the master key that it was made with: put that {MASTER_KEY_FILE} in {}, or set HAWKER_MASTER_KEY",
+        .0.display()
+    )]
+    NoKeyForBackup(PathBuf),
+    #[error("cannot copy {} to {}: {cause}", from.display(), to.display())]
+    Copy { from: PathBuf, to: PathBuf, cause: hawker_store::OpenError },
     #[error(transparent)]
     Loading(#[from] crate::Error),
 }
@@ -56,16 +67,25 @@ pub(crate) struct Opened {
 pub(crate) async fn open(config: &Config) -> Result<Opened, OpenError> {
     let lock = lock(&config.data)?;
     let path = config.data.join(DATABASE_FILE);
-    let (master_key, origin) = master_key(config, path.exists())?;
-    let vault = Vault::new(&master_key).ok_or_else(|| OpenError::MalformedMasterKey(origin.clone()))?;
-    let store = Store::open(&path, &vault.key_check).await.map_err(|cause| match cause {
-        hawker_store::OpenError::WrongMasterKey => OpenError::WrongMasterKey(origin),
-        cause => OpenError::Database { path, cause },
-    })?;
+    let (vault, origin) = vault(config, path.exists())?;
+    let store = Store::open(&path, &vault.key_check).await.map_err(refusal(&path, &origin))?;
     Ok(Opened { store, vault, admin_key: admin_key(config)?, lock })
 }
 
-fn lock(folder: &Path) -> Result<Lock, OpenError> {
+/// Also says where its key came from.
+pub(crate) fn vault(config: &Config, has_data: bool) -> Result<(Vault, String), OpenError> {
+    let (master_key, origin) = master_key(config, has_data)?;
+    Ok((Vault::new(&master_key).ok_or_else(|| OpenError::MalformedMasterKey(origin.clone()))?, origin))
+}
+
+pub(crate) fn refusal(path: &Path, key_origin: &str) -> impl Fn(hawker_store::OpenError) -> OpenError {
+    move |cause| match cause {
+        hawker_store::OpenError::WrongMasterKey => OpenError::WrongMasterKey(key_origin.into()),
+        cause => OpenError::Database { path: path.into(), cause },
+    }
+}
+
+pub(crate) fn lock(folder: &Path) -> Result<Lock, OpenError> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -112,11 +132,9 @@ fn write_durably(path: &Path, key: &SecretString) -> io::Result<()> {
     writeln!(file, "{}", key.expose_secret())?;
     file.as_file().sync_all()?;
     file.persist(path)?;
-    #[cfg(unix)]
-    File::open(folder)?.sync_all()?;
-    Ok(())
+    sync_folder_of(path)
 }
 
-fn at(path: &Path) -> impl Fn(io::Error) -> OpenError {
+pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> OpenError {
     |cause| OpenError::File { path: path.into(), cause }
 }

@@ -4,14 +4,18 @@
 //! run to the end.
 
 mod agent;
+mod backup;
 mod call;
 mod config;
 mod drafts;
 mod error;
 mod folder;
+mod hosted_call;
 mod listings;
 mod local;
+mod metrics;
 mod network;
+mod retention;
 mod run;
 mod secrets;
 mod vault;
@@ -26,17 +30,20 @@ use parking_lot::RwLock;
 use tokio_util::sync::CancellationToken;
 
 pub use agent::{Agent, Deployed, Launched, Settings};
+pub use backup::{Restored, back_up, restore};
 pub use call::{Call, Caller};
 pub use config::Config;
 pub use drafts::DraftRun;
 pub use error::{Error, Result};
-pub use folder::{ADMIN_KEY_FILE, OpenError};
+pub use folder::{ADMIN_KEY_FILE, MASTER_KEY_FILE, OpenError};
 pub use hawker_registry::{RegistryConfig, RegistryMode};
 pub use hawker_store::{
     AgentId, Clock, Draft, DraftSummary, Expect, Key, KeyId, RefusedDelivery, RunFilter, RunId, Version, Workspace,
     WorkspaceId,
 };
 pub use local::run_locally;
+pub use metrics::duration_histogram;
+pub use retention::Retention;
 pub use run::{Event, RecordedStep, RunDetail, RunListing, RunObject, Started};
 pub use secrets::SecretListing;
 pub use webhook::{Delivery, Unverified, Verified, sign_webhook};
@@ -50,6 +57,7 @@ pub struct Runtime {
     workspaces: RwLock<workspaces::Workspaces>,
     agents: RwLock<agent::Directory>,
     runs: run::Runs,
+    metrics: metrics::Metrics,
     registry: Registry,
     /// Ends the background chores.
     closed: CancellationToken,
@@ -70,6 +78,7 @@ impl Runtime {
             agents: RwLock::new(agent::Directory::load(&store, &vault, &config).await?),
             network: network::Network::new(&config.egress_allow),
             runs: run::Runs::new(config.max_runs),
+            metrics: metrics::Metrics::default(),
             changing: tokio::sync::Mutex::default(),
             _folder: lock,
             config,
@@ -77,6 +86,9 @@ impl Runtime {
             vault,
         });
         runtime.start_registry().await;
+        let pruner =
+            retention::Pruner::new(runtime.store.clone(), runtime.config.clock.clone(), runtime.config.retention);
+        tokio::spawn(runtime.closed.clone().run_until_cancelled_owned(pruner.run()));
         Ok(runtime)
     }
 
@@ -88,9 +100,9 @@ impl Runtime {
         Ok(self.store.ping().await?)
     }
 
-    /// Refuses new runs, and waits for the others until 30 seconds after its first call.
+    /// Refuses new runs, and waits for the others until 30 seconds after its first call, and for relayed calls.
     pub async fn drain(&self) {
-        self.runs.drain().await;
+        tokio::join!(self.runs.drain(), self.registry.finish_calls());
     }
 
     /// Drains, then closes the database.

@@ -73,9 +73,11 @@ pub async fn read(body: Body, limit: usize) -> Result<Bytes, Error> {
     match Limited::new(body, limit).collect().await {
         Ok(whole) => Ok(whole.to_bytes()),
         Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
-        Err(error) if is_timeout(&*error) => {
-            Err(Error::new(StatusCode::REQUEST_TIMEOUT, "slow_body", "The body took too long to arrive. Send it again."))
-        }
+        Err(error) if is_timeout(&*error) => Err(Error::new(
+            StatusCode::REQUEST_TIMEOUT,
+            "slow_body",
+            "The body took too long to arrive. Send it again.",
+        )),
         Err(_) => Err(Error::bad_request("The body broke off before its end. Send it again.")),
     }
 }

@@ -1,36 +1,61 @@
 //! Accepting connections, and letting go of them.
 
+use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::time::Duration;
 
 use axum::Router;
 use axum::body::Body;
+use axum::http::{StatusCode, Uri};
+use axum::response::Response;
+use futures_util::future::{Either, ready};
+use hawker_runtime::Error;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
+use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use tower_service::Service;
 
-/// Also how long a connection may idle between requests.
-const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+use crate::App;
+use crate::body::Timed;
+use crate::places::Place;
+use crate::registry::refusal_at;
+use crate::unread::answer_or_close;
+
 const MAX_HEADER_BYTES: usize = 64 * 1024;
 const LINGER: Duration = Duration::from_secs(1);
 const LAST_REPLIES: Duration = Duration::from_secs(2);
+/// What a server answers even when it is full.
+const ALWAYS_OPEN: [&str; 2] = ["/health", "/metrics"];
 
 /// The other end of a request's connection.
 #[derive(Clone, Copy)]
 pub struct Peer(pub SocketAddr);
 
-pub async fn serve(listener: TcpListener, router: Router, shutdown: CancellationToken, drain: impl Future) {
+struct Connection {
+    peer: SocketAddr,
+    place: Place,
+    router: Router,
+    /// How long the caller may idle, take over its headers or its body, or leave its reply unread.
+    patience: Duration,
+    shutdown: CancellationToken,
+}
+
+pub async fn serve(listener: TcpListener, router: Router, app: &App, shutdown: CancellationToken) {
     let connections = TaskTracker::new();
-    while let Some(accepted) = shutdown.run_until_cancelled(listener.accept()).await {
+    let accept = async || {
+        let (stream, peer) = listener.accept().await?;
+        std::io::Result::Ok((stream, peer, app.places.take().await))
+    };
+    while let Some(accepted) = shutdown.run_until_cancelled(accept()).await {
         match accepted {
-            Ok((stream, peer)) => {
-                drop(connections.spawn(converse(stream, peer, router.clone(), shutdown.child_token())))
+            Ok((stream, peer, place)) => {
+                let (router, patience, shutdown) = (router.clone(), app.client_timeout, shutdown.child_token());
+                connections.spawn(Connection { peer, place, router, patience, shutdown }.serve(stream));
             }
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
@@ -40,32 +65,65 @@ pub async fn serve(listener: TcpListener, router: Router, shutdown: Cancellation
     }
     drop(listener);
     connections.close();
-    drain.await;
+    app.runtime.drain().await;
     timeout(LAST_REPLIES, connections.wait()).await.ok();
 }
 
-async fn converse(mut stream: TcpStream, peer: SocketAddr, router: Router, shutdown: CancellationToken) {
-    stream.set_nodelay(true).ok();
-    let service = hyper::service::service_fn(|request: hyper::Request<_>| {
-        let mut request = request.map(Body::new);
-        request.extensions_mut().insert(Peer(peer));
-        router.clone().call(request)
-    });
-    {
-        let connection = http1::Builder::new()
-            .timer(TokioTimer::new())
-            .header_read_timeout(HEADER_TIMEOUT)
-            .max_buf_size(MAX_HEADER_BYTES)
-            // Without this, a caller that hangs up would drop its handler between a commit and what must follow it.
-            .half_close(true)
-            .serve_connection(TokioIo::new(&mut stream), service);
-        let mut connection = pin!(connection);
-        if shutdown.run_until_cancelled(connection.as_mut()).await.is_none() {
-            connection.as_mut().graceful_shutdown();
-            connection.await.ok();
+impl Connection {
+    async fn serve(self, stream: TcpStream) {
+        if self.place.is_spare {
+            // Nothing that it may ask for changes anything, so it can be cut off at any point.
+            tokio::select! {
+                biased;
+                () = self.converse(stream, std::future::pending()) => {}
+                () = self.place.asked_back() => {}
+            }
+        } else {
+            self.converse(stream, self.place.asked_back()).await;
         }
     }
-    // Closing with an unread body resets the connection, and the caller would never see why it was refused.
-    stream.shutdown().await.ok();
-    shutdown.run_until_cancelled(timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink()))).await;
+
+    /// After `wind_up`, as at a shutdown, it finishes the request in flight and takes no other.
+    async fn converse(&self, mut stream: TcpStream, wind_up: impl Future<Output = ()>) {
+        stream.set_nodelay(true).ok();
+        let service = hyper::service::service_fn(|request: hyper::Request<_>| {
+            if self.place.is_spare && !ALWAYS_OPEN.contains(&request.uri().path()) {
+                return Either::Left(ready(Ok::<_, Infallible>(full(request.uri()))));
+            }
+            let mut request = request.map(|body| Body::new(Timed::new(body, self.patience)));
+            request.extensions_mut().insert(Peer(self.peer));
+            Either::Right(answer_or_close(self.router.clone(), request))
+        });
+        {
+            // It counts only while a write is blocked, so a long run or a quiet event stream has all the time it needs.
+            let mut guarded = TimeoutWriter::new(&mut stream);
+            guarded.set_timeout(Some(self.patience));
+            let guarded = pin!(guarded);
+            let connection = http1::Builder::new()
+                .timer(TokioTimer::new())
+                .header_read_timeout(self.patience)
+                .max_buf_size(MAX_HEADER_BYTES)
+                .keep_alive(!self.place.is_spare)
+                // Without this, a caller that hangs up would drop its handler between a commit and what must follow it.
+                .half_close(true)
+                .serve_connection(TokioIo::new(guarded), service);
+            let mut connection = pin!(connection);
+            tokio::select! {
+                biased;
+                _ = connection.as_mut() => {}
+                _ = self.shutdown.run_until_cancelled(wind_up) => {
+                    connection.as_mut().graceful_shutdown();
+                    connection.await.ok();
+                }
+            }
+        }
+        // Closing with an unread body resets the connection, and the caller would never see why it was refused.
+        stream.shutdown().await.ok();
+        self.shutdown.run_until_cancelled(timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink()))).await;
+    }
+}
+
+fn full(uri: &Uri) -> Response {
+    let message = "The server is at its limit of open connections. Try again shortly.";
+    refusal_at(uri, Error::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", message).retry_after(1))
 }

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 
+use crate::journal::day_of;
 use crate::sql::{Row, Statement, json, sql};
 use crate::{Result, Store, WorkspaceId, digest};
 
@@ -138,7 +139,8 @@ impl Store {
         find.first(&self.readers, |row| row.json("definitions")).await
     }
 
-    pub async fn save_program(&self, program: &Frozen) -> Result<()> {
-        self.writer.run(program.insert()).await.map(drop)
+    pub async fn save_program(&self, program: &Frozen, now: Timestamp) -> Result<()> {
+        let used = "UPDATE programs SET used_on = $2 WHERE hash = $1 AND used_on < $2";
+        self.writer.run_all(vec![program.insert(), sql!(used, &*program.hash, day_of(now))]).await
     }
 }

@@ -126,7 +126,7 @@ impl Store {
     }
 }
 
-fn day_of(time: Timestamp) -> i64 {
+pub(crate) fn day_of(time: Timestamp) -> i64 {
     time.as_second().div_euclid(DAY_SECONDS)
 }
 

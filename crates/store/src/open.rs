@@ -5,6 +5,7 @@ use std::path::Path;
 use sqlx::any::AnyPoolOptions;
 use sqlx::{AnyConnection, Connection, Executor};
 
+use crate::file::{copy_beside, sync_folder_of};
 use crate::sql::sql;
 use crate::writer::{Db, Writer};
 use crate::{Error, Result, Store};
@@ -14,6 +15,7 @@ const MIGRATIONS: &[&str] = &[concat!(
     include_str!("../migrations/1/flows.sql"),
     include_str!("../migrations/1/registry.sql"),
     include_str!("../migrations/1/nonces.sql"),
+    include_str!("../migrations/1/relay.sql"),
 )];
 const READERS: u32 = 4;
 
@@ -29,6 +31,12 @@ pub enum OpenError {
     WrongMasterKey,
     #[error("it is not a Hawker database")]
     Foreign,
+    #[error("it is damaged: {0}")]
+    Damaged(String),
+    #[error("no copy of it could be made before its upgrade, so it is unchanged: {0}")]
+    NoCopy(Box<Self>),
+    #[error(transparent)]
+    File(#[from] std::io::Error),
     #[error(transparent)]
     Store(#[from] Error),
 }
@@ -43,12 +51,18 @@ impl Store {
     /// Opens or creates the SQLite database at `file`. `key_check` identifies the master key without revealing it.
     /// A database that is refused is not written to.
     pub async fn open(file: &Path, key_check: &str) -> Result<Self, OpenError> {
-        sqlx::any::install_default_drivers();
+        Self::open_with(file, key_check, MIGRATIONS).await
+    }
+
+    async fn open_with(file: &Path, key_check: &str, migrations: &[&'static str]) -> Result<Self, OpenError> {
         let version = if file.exists() { inspect(file, key_check).await? } else { 0 };
-        let mut db = AnyConnection::connect(&address(file, "rwc")?).await?;
+        let mut db = connect(file, "rwc").await?;
         db.execute(WRITER_SETUP).await?;
-        if version < MIGRATIONS.len() {
-            migrate(&mut db, &MIGRATIONS[version..], key_check).await?;
+        if version < migrations.len() {
+            if version > 0 {
+                keep_copy(&mut db, file, version).await.map_err(|cause| OpenError::NoCopy(cause.into()))?;
+            }
+            migrate(&mut db, migrations, version, key_check).await?;
         }
         let readers = AnyPoolOptions::new().max_connections(READERS).test_before_acquire(false);
         Ok(Self { readers: readers.connect_lazy(&address(file, "ro")?)?, writer: Writer::spawn(db) })
@@ -58,11 +72,20 @@ impl Store {
         sql!("SELECT 1 FROM meta LIMIT 1").run(&self.readers).await.map(drop)
     }
 
+    pub fn waiting_writes(&self) -> usize {
+        self.writer.waiting()
+    }
+
     /// The writer goes last, so that it folds the write-ahead log into the file.
     pub async fn close(&self) {
         self.readers.close().await;
         self.writer.close().await;
     }
+}
+
+pub(crate) async fn connect(file: &Path, mode: &str) -> Result<Db, sqlx::Error> {
+    sqlx::any::install_default_drivers();
+    AnyConnection::connect(&address(file, mode)?).await
 }
 
 fn address(file: &Path, mode: &str) -> Result<String, sqlx::Error> {
@@ -72,8 +95,8 @@ fn address(file: &Path, mode: &str) -> Result<String, sqlx::Error> {
 }
 
 /// Gives the format version of a database that this binary, with this key, may open.
-async fn inspect(file: &Path, key_check: &str) -> Result<usize, OpenError> {
-    let mut db = AnyConnection::connect(&address(file, "ro")?).await?;
+pub(crate) async fn inspect(file: &Path, key_check: &str) -> Result<usize, OpenError> {
+    let mut db = connect(file, "ro").await?;
     let version = read_version(&mut db, key_check).await;
     db.close().await?;
     version
@@ -101,18 +124,75 @@ async fn meta(db: &mut Db, name: &str) -> Result<Option<String>> {
     sql!("SELECT value FROM meta WHERE name = $1", name).first(db, |row| row.get("value")).await
 }
 
-async fn migrate(db: &mut Db, pending: &[&'static str], key_check: &str) -> Result<()> {
+/// It replaces the copy of an upgrade that failed, so that a server that keeps restarting does not fill the disk.
+async fn keep_copy(db: &mut Db, file: &Path, version: usize) -> Result<(), OpenError> {
+    let path = file.with_extension(format!("format-{version}.db"));
+    copy_beside(db, &path).await?.persist(&path).map_err(std::io::Error::from)?;
+    sync_folder_of(&path)?;
+    tracing::info!(copy = %path.display(), "upgrading the database");
+    Ok(())
+}
+
+async fn migrate(db: &mut Db, migrations: &[&'static str], version: usize, key_check: &str) -> Result<()> {
     let mut transaction = db.begin().await?;
-    for migration in pending {
+    for migration in &migrations[version..] {
         transaction.execute(*migration).await?;
     }
     sql!(
         "INSERT INTO meta (name, value) VALUES ('format', $1), ('key_check', $2)
          ON CONFLICT (name) DO UPDATE SET value = excluded.value",
-        &MIGRATIONS.len().to_string(),
+        &migrations.len().to_string(),
         key_check
     )
     .run(&mut *transaction)
     .await?;
     Ok(transaction.commit().await?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NOW: usize = MIGRATIONS.len();
+
+    /// Opens a database with one row in it, and one more migration than it has seen.
+    async fn upgrade(folder: &Path, migration: &'static str) -> Result<Store, OpenError> {
+        let file = folder.join("hawker.db");
+        let store = Store::open(&file, "key").await.unwrap();
+        store.writer.run(sql!("INSERT INTO slugs VALUES ('kept', 'default')")).await.unwrap();
+        // Left open, as by a crash: the row is still in the write-ahead log.
+        Store::open_with(&file, "key", &[MIGRATIONS, &[migration]].concat()).await
+    }
+
+    /// The format version, and the number of rows.
+    async fn state(file: &Path) -> (usize, usize) {
+        let mut db = connect(file, "ro").await.unwrap();
+        let rows = sql!("SELECT * FROM slugs").all(&mut db, |_| Ok(())).await.unwrap();
+        (meta(&mut db, "format").await.unwrap().unwrap().parse().unwrap(), rows.len())
+    }
+
+    #[tokio::test]
+    async fn a_migration_leaves_a_copy_that_the_older_binary_can_open() {
+        let folder = tempfile::tempdir().unwrap();
+        upgrade(folder.path(), "DELETE FROM slugs").await.unwrap().close().await;
+        let (file, copy) = (folder.path().join("hawker.db"), folder.path().join(format!("hawker.format-{NOW}.db")));
+        assert_eq!((state(&file).await, state(&copy).await), ((NOW + 1, 0), (NOW, 1)));
+        assert!(matches!(Store::open(&file, "key").await, Err(OpenError::Newer(_))));
+        Store::check_backup(&copy, "key").await.unwrap();
+    }
+
+    #[tokio::test]
+    async fn a_migration_that_fails_changes_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(upgrade(folder.path(), "DELETE FROM slugs; DROP TABLE missing").await.is_err());
+        assert_eq!(state(&folder.path().join("hawker.db")).await, (NOW, 1));
+    }
+
+    #[tokio::test]
+    async fn no_migration_runs_without_its_copy() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join(format!("hawker.format-{NOW}.db"))).unwrap();
+        assert!(matches!(upgrade(folder.path(), "DELETE FROM slugs").await, Err(OpenError::NoCopy(_))));
+        assert_eq!(state(&folder.path().join("hawker.db")).await, (NOW, 1));
+    }
 }

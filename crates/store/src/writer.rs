@@ -1,10 +1,13 @@
 //! The one writer. Writes that wait at the same time share a commit, and so one fsync.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use futures_util::future::BoxFuture;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::sql::{Param, Statement, run_each};
+use crate::sql::{Param, Statement, run_each, sql};
 use crate::{Error, Result};
 
 const MAX_BATCH: usize = 256;
@@ -31,6 +34,8 @@ impl Insert {
 #[derive(Clone)]
 pub(crate) struct Writer {
     jobs: mpsc::UnboundedSender<Job>,
+    /// The jobs that have not been answered.
+    waiting: Arc<AtomicUsize>,
 }
 
 enum Job {
@@ -40,6 +45,8 @@ enum Job {
         done: oneshot::Sender<Result<()>>,
     },
     Change(Box<dyn Change>),
+    /// It cannot be part of a transaction.
+    Checkpoint(oneshot::Sender<Result<bool>>),
     /// Its owner waits for the sender to be dropped.
     Close {
         _closed: oneshot::Sender<()>,
@@ -49,8 +56,13 @@ enum Job {
 impl Writer {
     pub fn spawn(db: Db) -> Self {
         let (jobs, queue) = mpsc::unbounded_channel();
-        tokio::spawn(work(db, queue));
-        Self { jobs }
+        let waiting = Arc::<AtomicUsize>::default();
+        tokio::spawn(work(db, queue, waiting.clone()));
+        Self { jobs, waiting }
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.waiting.load(Relaxed)
     }
 
     pub async fn insert(&self, insert: &'static Insert, params: Vec<Param>) -> Result<()> {
@@ -82,6 +94,12 @@ impl Writer {
         self.change(statements, |db, statements| Box::pin(run_each(db, statements)))
     }
 
+    pub async fn checkpoint(&self) -> Result<bool> {
+        let (done, folded) = oneshot::channel();
+        self.submit(Job::Checkpoint(done));
+        folded.await.unwrap_or(Err(Error::Closed))
+    }
+
     /// Commits what is queued, and refuses what comes later.
     pub async fn close(&self) {
         let (done, closed) = oneshot::channel();
@@ -91,6 +109,7 @@ impl Writer {
 
     /// A job that a closed writer refuses is dropped, which its owner hears as `Closed`.
     fn submit(&self, job: Job) {
+        self.waiting.fetch_add(1, Relaxed);
         self.jobs.send(job).ok();
     }
 }
@@ -129,15 +148,17 @@ impl Job {
         match self {
             Self::Row { done, .. } => drop(done.send(committed)),
             Self::Change(change) => change.answer(committed),
-            Self::Close { .. } => {}
+            Self::Checkpoint(_) | Self::Close { .. } => {}
         }
     }
 }
 
-async fn work(mut db: Db, mut queue: mpsc::UnboundedReceiver<Job>) {
+async fn work(mut db: Db, mut queue: mpsc::UnboundedReceiver<Job>, waiting: Arc<AtomicUsize>) {
     let mut batch = Vec::new();
     let mut closers = Vec::new();
     while queue.recv_many(&mut batch, MAX_BATCH).await > 0 {
+        let taken = batch.len();
+        let checkpoints: Vec<_> = batch.extract_if(.., |job| matches!(job, Job::Checkpoint(_))).collect();
         closers.extend(batch.extract_if(.., |job| matches!(job, Job::Close { .. })));
         if !closers.is_empty() {
             queue.close();
@@ -150,13 +171,34 @@ async fn work(mut db: Db, mut queue: mpsc::UnboundedReceiver<Job>) {
             let committed = commit(&mut db, std::slice::from_mut(&mut job)).await;
             job.answer(committed);
         }
+        for job in checkpoints {
+            if let Job::Checkpoint(done) = job {
+                done.send(checkpoint(&mut db).await).ok();
+            }
+        }
+        waiting.fetch_sub(taken, Relaxed);
     }
     if let Err(error) = db.close().await {
         tracing::warn!(%error, "the database did not close cleanly");
     }
 }
 
+/// It does not wait for readers, since a backup is one for minutes and every write would wait too.
+async fn checkpoint(db: &mut Db) -> Result<bool> {
+    db.execute("PRAGMA busy_timeout = 0").await?;
+    let busy = sql!("PRAGMA wal_checkpoint(TRUNCATE)").first(&mut *db, |row| row.get::<bool>("busy")).await;
+    db.execute("PRAGMA busy_timeout = 5000").await?;
+    Ok(busy? == Some(false))
+}
+
 async fn commit(db: &mut Db, batch: &mut [Job]) -> Result<()> {
+    let committed = write(db, batch);
+    #[cfg(debug_assertions)]
+    let committed = crate::faults::around(committed);
+    committed.await
+}
+
+async fn write(db: &mut Db, batch: &mut [Job]) -> Result<()> {
     let inserts = merged_inserts(batch);
     if let [only] = &inserts[..]
         && batch.iter().all(|job| matches!(job, Job::Row { .. }))

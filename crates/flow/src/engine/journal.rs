@@ -30,7 +30,7 @@ impl Journal {
 
 impl Attempt {
     /// Without an ending, the reservation stays spent.
-    pub(super) fn cost(&self) -> Usdc {
+    pub fn cost(&self) -> Usdc {
         self.ending.as_ref().map_or(self.intent.reserved, |ending| ending.cost)
     }
 

@@ -1,11 +1,14 @@
 //! One module a command.
 
 pub mod agents;
+pub mod backup;
+pub mod call;
 pub mod check;
 pub mod completions;
 pub mod eval;
 pub mod init;
 pub mod launch;
+pub mod restore;
 pub mod run;
 pub mod runs;
 pub mod secrets;

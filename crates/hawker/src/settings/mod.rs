@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgMatches, Command};
 use hawker_expr::closest;
 use hawker_flow::{Secret, is_secret_name};
-use hawker_runtime::RegistryConfig;
+use hawker_runtime::{RegistryConfig, Retention};
 use hawker_server::RateLimits;
 
 use self::file::File;
@@ -82,6 +82,7 @@ impl Settings {
             agent_daily_budget: self.agent_daily_cost_cap_usdc,
             max_runs: self.max_runs.get() as usize,
             max_runs_per_agent: self.max_runs_per_agent.get() as usize,
+            retention: Retention { age: self.retention, bytes: self.retention_size },
             registry: RegistryConfig {
                 mode: self.registry,
                 allow: self.registry_allow.clone(),
@@ -97,6 +98,8 @@ impl Settings {
         hawker_server::Config {
             public_url: public_url.to_owned(),
             trusted_proxies: self.trusted_proxies.clone(),
+            max_connections: self.max_connections.get() as usize,
+            client_timeout: self.client_timeout,
             rate_limits: self.rate_limits.then_some(RateLimits {
                 address_per_second: self.address_rate,
                 address_burst: self.address_burst,

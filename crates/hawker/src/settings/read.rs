@@ -6,6 +6,7 @@ use std::num::NonZeroU32;
 use std::str::FromStr;
 use std::time::Duration;
 
+use bytesize::ByteSize;
 use hawker_runtime::RegistryMode;
 use ipnet::IpNet;
 use jiff::{Span, SpanRelativeTo};
@@ -81,6 +82,17 @@ pub fn duration(text: &str) -> Read<Duration> {
         .ok_or_else(|| "use a length of time from 1s to 365d, with its unit, such as 90s, 2h or 14d".into())
 }
 
+pub fn duration_or_off(text: &str) -> Read<Option<Duration>> {
+    if text.eq_ignore_ascii_case("off") { Ok(None) } else { duration(text).map(Some).map_err(|why| why + ", or off") }
+}
+
+pub fn size(text: &str) -> Read<u64> {
+    let size =
+        text.parse().ok().filter(|size: &ByteSize| *size >= ByteSize::mb(1) && text.ends_with(char::is_alphabetic));
+    size.map(|size| size.as_u64())
+        .ok_or_else(|| "use a size of 1MB or more, with its unit, such as 500MB or 20GB".into())
+}
+
 pub fn registry_mode(text: &str) -> Read<RegistryMode> {
     match text.to_ascii_lowercase().as_str() {
         "open" => Ok(RegistryMode::Open),
@@ -105,6 +117,14 @@ pub fn log_format(text: &str) -> Read<LogFormat> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_size_needs_a_unit() {
+        assert_eq!(["500MB", "1.5 gb", "2GiB"].map(size), [Ok(500_000_000), Ok(1_500_000_000), Ok(2 << 30)]);
+        for text in ["5000000", "10KB", "-1GB", "big"] {
+            assert!(size(text).is_err(), "{text}");
+        }
+    }
 
     #[test]
     fn a_duration_needs_a_unit_of_fixed_length() {

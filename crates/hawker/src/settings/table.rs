@@ -27,7 +27,8 @@ const CALLER: &[&str] = &["call"];
 const CLIENTS: &[&str] = &["launch", "agents", "runs", "secrets", "workspaces", "call", "send"];
 const OWNERS: &[&str] = &["launch", "agents", "runs", "secrets", "workspaces", "call"];
 const SERVER_AND_OWNERS: &[&str] = &["serve", "launch", "agents", "runs", "secrets", "workspaces", "call"];
-const DATA_USERS: &[&str] = &["serve", "check", "launch", "agents", "runs", "secrets", "workspaces", "call", "send", "backup", "restore"];
+const DATA_USERS: &[&str] =
+    &["serve", "check", "launch", "agents", "runs", "secrets", "workspaces", "call", "send", "backup", "restore"];
 
 /// The one setting whose bad value gives way to its default.
 pub const FORGIVING: &str = "RUN_COST_CEILING_USDC";

@@ -30,6 +30,7 @@ CREATE INDEX transactions_of_caller ON transactions (caller, id);
 CREATE INDEX open_reviews ON transactions (caller, receiver, id) WHERE review = 'open';
 CREATE INDEX transactions_due ON transactions (due) WHERE due IS NOT NULL;
 CREATE INDEX paid_transactions ON transactions (id) WHERE receipt IS NOT NULL;
+CREATE INDEX transactions_to_prune ON transactions (started_at) WHERE receipt IS NULL AND due IS NULL;
 
 CREATE TABLE reviews (
     receiver TEXT NOT NULL,

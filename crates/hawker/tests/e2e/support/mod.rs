@@ -1,7 +1,9 @@
 //! What the tests share: a server, a receiver, commands and a way to wait.
 
 mod command;
+mod database;
 mod http;
+mod python;
 mod receiver;
 mod server;
 
@@ -11,12 +13,14 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
 pub use self::command::{Command, Folder, Output, Process, hawker, repository};
-pub use self::http::Call;
+pub use self::database::sqlite;
+pub use self::http::{Call, Reply};
+pub use self::python::{Python, PythonServer};
 pub use self::receiver::Receiver;
-pub use self::server::Server;
+pub use self::server::{Builder, Server};
 
 /// Long enough for a loaded machine: only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Polls until `probe` gives a value. Panics, naming `what`, if it never does.
 pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {

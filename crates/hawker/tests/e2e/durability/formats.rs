@@ -1,0 +1,95 @@
+//! Every format that Hawker has written opens whole. `scripts/freeze-format` stores them.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::registry::text;
+use crate::support::{Folder, Receiver, Server, eventually, repository, sqlite};
+
+fn stored(version: usize, extension: &str) -> String {
+    let file = repository(&format!("crates/hawker/tests/formats/{version}.{extension}"));
+    fs::read_to_string(file).unwrap_or_else(|_| panic!("format {version} is not stored: run scripts/freeze-format"))
+}
+
+async fn schema(file: &Path) -> Vec<String> {
+    sqlite(file, "SELECT sql FROM sqlite_master WHERE sql IS NOT NULL ORDER BY name").await
+}
+
+/// A later version may add fields to a reply, but not change or drop one.
+#[track_caller]
+fn assert_keeps(now: &Value, then: &Value, place: &str) {
+    match (now, then) {
+        (Value::Object(now), Value::Object(then)) => {
+            for (name, field) in then {
+                let place = format!("{place} .{name}");
+                assert_keeps(now.get(name).unwrap_or_else(|| panic!("{place} is gone")), field, &place);
+            }
+        }
+        (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
+            now.iter().zip(then).for_each(|(now, then)| assert_keeps(now, then, place));
+        }
+        _ => assert_eq!(now, then, "{place}"),
+    }
+}
+
+#[tokio::test]
+async fn a_database_of_each_format_opens_whole() {
+    let fresh = Server::start().await;
+    let fresh_file = fresh.data().join("hawker.db");
+    let newest = sqlite(&fresh_file, "SELECT value FROM meta WHERE name = 'format'").await[0].parse().unwrap();
+    let migrated = schema(&fresh_file).await;
+    for version in (1..=newest).rev() {
+        let folder = Folder::new();
+        let file = folder.path().join("hawker.db");
+        sqlite(&file, &stored(version, "sql")).await;
+        if version == newest {
+            assert_same_schema(&schema(&file).await, &migrated, version);
+        }
+        use_everything(folder.path(), version).await;
+        assert_same_schema(&schema(&file).await, &migrated, version);
+        assert_eq!(folder.path().join(format!("hawker.format-{version}.db")).exists(), version < newest);
+    }
+}
+
+fn assert_same_schema(stored: &[String], migrated: &[String], version: usize) {
+    let only_in = |these: &[String], those: &[String]| {
+        these.iter().filter(|it| !those.contains(it)).cloned().collect::<Vec<_>>().join("\n")
+    };
+    assert!(
+        stored == migrated,
+        "The stored database of format {version} and the migrations differ.\n\
+         If that format is not released yet, run scripts/freeze-format. If it is, undo the edit and add a migration.\n\n\
+         Only in the stored database:\n{}\n\nOnly in the migrations:\n{}",
+        only_in(stored, migrated),
+        only_in(migrated, stored),
+    );
+}
+
+async fn use_everything(data: &Path, version: usize) {
+    let lines: Vec<Value> = stored(version, "jsonl").lines().map(|line| line.parse().unwrap()).collect();
+    let (facts, reads) = lines.split_first().unwrap();
+    let receiver = Receiver::ok().await;
+    let builder = Server::builder().allow(&receiver).env("HAWKER_DATA", data.to_str().unwrap());
+    let settings = facts["settings"].as_object().unwrap().iter();
+    let server = settings.fold(builder, |builder, (name, value)| builder.env(name, text(value))).start().await;
+    for read in reads {
+        let reply = server.get(text(&read["path"])).key(text(&read["key"])).await.expect(200);
+        assert_keeps(&reply, &read["reply"], &format!("format {version}: {}", read["path"]));
+    }
+
+    // The version that was rolled back to is live, and both kinds of secret still decrypt.
+    assert_eq!(server.post("/api/agents/times/run", &json!({ "input": 5 })).await.expect(200)["result"], 15);
+    let delivery = server.post("/api/agents/notify/webhook", &json!({ "url": receiver.url("/") }));
+    delivery.signed(text(&facts["webhookSecret"])).await.expect(200);
+    assert_eq!(receiver.requests()[0].headers["x-token"], "frozen-secret");
+
+    // Both get past `charge` by their journals: its address is not one that this server may reach.
+    let resumed = server.post(&format!("/api/runs/{}/resume", text(&facts["failedRun"])), &json!({})).await.expect(500);
+    assert_keeps(&resumed, &json!({ "error": { "nodeId": "no" }, "totalCostUsdc": 0.25 }), "the resumed run");
+    let unfinished = server.get(&format!("/api/runs/{}", text(&facts["unfinishedRun"])));
+    let ended = async || Some(unfinished.clone().await.expect(200)).filter(|run| run["status"] != "running");
+    let expected = json!({ "error": { "nodeId": "ship", "code": "outcome_unknown" }, "totalCostUsdc": 0.25 });
+    assert_keeps(&eventually("the unfinished run", ended).await, &expected, "the recovered run");
+}

@@ -1,0 +1,107 @@
+//! Deleting history. Readers find what can go, so the writer is only ever given one small batch.
+
+use jiff::Timestamp;
+use sqlx::AssertSqlSafe;
+
+use crate::journal::day_of;
+use crate::sql::{Row, sql};
+use crate::{Result, RunId, Store};
+
+/// The runs that no limit deletes, as of the time `$1`: unfinished ones, and those whose reply can be asked for again.
+const SPARED: &str = "(runs.status = 'running'
+    OR EXISTS (SELECT 1 FROM claims WHERE claims.run_id = runs.id AND claims.expires_at > $1))";
+
+/// Roughly what a run takes up. `octet_length` does not read the value.
+const RUN_BYTES: &str = "400 + octet_length(input) + COALESCE(octet_length(result), 0) + COALESCE(octet_length(steps), 0)
+    + CASE WHEN status = 'done' THEN 0 ELSE (SELECT CAST(COALESCE(SUM(400 + COALESCE(octet_length(output), 0)), 0) AS BIGINT)
+    FROM attempts WHERE run_id = runs.id) END";
+
+const BATCH_ROWS: u32 = 1000;
+/// Each can be many megabytes.
+const BATCH_PROGRAMS: usize = 16;
+
+/// What decides whether a run is deleted.
+#[derive(Clone, Debug)]
+pub struct RunFootprint {
+    pub id: RunId,
+    pub started_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
+    pub spared: bool,
+    pub bytes: u64,
+}
+
+impl Store {
+    /// The next runs after the id `after`, oldest first.
+    pub async fn oldest_runs(&self, after: &str, limit: u32, now: Timestamp) -> Result<Vec<RunFootprint>> {
+        self.footprints("id > $2 ORDER BY id", after, limit, now).await
+    }
+
+    pub async fn newest_runs(&self, limit: u32, now: Timestamp) -> Result<Vec<RunFootprint>> {
+        self.footprints("id < $2 ORDER BY id DESC", "~", limit, now).await
+    }
+
+    async fn footprints(&self, range: &str, from: &str, limit: u32, now: Timestamp) -> Result<Vec<RunFootprint>> {
+        let text = format!(
+            "SELECT id, started_at, ended_at, CAST(CASE WHEN {SPARED} THEN 1 ELSE 0 END AS BIGINT) AS spared,
+             CAST({RUN_BYTES} AS BIGINT) AS bytes FROM runs WHERE {range} LIMIT $3"
+        );
+        sql!(AssertSqlSafe(text), now, from, limit).all(&self.readers, read_footprint).await
+    }
+
+    /// Deletes, with their journals, the runs from `first` to `last` that ended by `ended_by` and are not spared.
+    pub async fn delete_runs(&self, first: &RunId, last: &RunId, ended_by: Timestamp, now: Timestamp) -> Result<()> {
+        let doomed = format!("FROM runs WHERE id BETWEEN $2 AND $3 AND ended_at <= $4 AND NOT {SPARED}");
+        let journals = format!("DELETE FROM attempts WHERE run_id IN (SELECT id {doomed} AND status <> 'done')");
+        let deletes = [journals, format!("DELETE {doomed}")];
+        self.writer.run_all(deletes.map(|text| sql!(AssertSqlSafe(text), now, first, last, ended_by)).into()).await
+    }
+
+    pub async fn delete_expired_claims(&self, now: Timestamp) -> Result<()> {
+        self.delete_all("claims", "digest", "expires_at <= $1", now.as_millisecond()).await
+    }
+
+    /// Payments stay, and so do calls with an open review or a penalty that still counts.
+    pub async fn delete_transactions(&self, before: Timestamp) -> Result<()> {
+        let condition = "receipt IS NULL AND due IS NULL AND started_at < $1";
+        self.delete_all("transactions", "id", condition, before.as_millisecond()).await
+    }
+
+    /// Deletes the sums of the days before that of `before`.
+    pub async fn delete_spending(&self, before: Timestamp) -> Result<()> {
+        self.delete_all("spending", "spender, day", "day < $1", day_of(before)).await
+    }
+
+    /// Deletes the programs that no version and no run needs, of drafts last run on a day before that of `before`.
+    pub async fn delete_draft_programs(&self, before: Timestamp) -> Result<()> {
+        let unused = "programs WHERE used_on < $1 AND hash NOT IN (SELECT program FROM versions)";
+        let find =
+            format!("SELECT hash FROM {unused} AND hash NOT IN (SELECT program FROM runs WHERE agent_id IS NULL)");
+        let hashes = sql!(AssertSqlSafe(find), day_of(before)).all(&self.readers, |row| row.get::<String>("hash"));
+        // A draft that is run in the meantime moves its `used_on`.
+        let delete = |hash| sql!(AssertSqlSafe(format!("DELETE FROM {unused} AND hash = $2")), day_of(before), hash);
+        for batch in hashes.await?.chunks(BATCH_PROGRAMS) {
+            self.writer.run_all(batch.iter().map(delete).collect()).await?;
+        }
+        Ok(())
+    }
+
+    async fn delete_all(&self, table: &str, key: &str, condition: &str, bound: i64) -> Result<()> {
+        let find = format!("SELECT {key} FROM {table} WHERE {condition} LIMIT $2");
+        let delete = sql!(AssertSqlSafe(format!("DELETE FROM {table} WHERE ({key}) IN ({find})")), bound, BATCH_ROWS);
+        let any = sql!(AssertSqlSafe(find), bound, 1_u32);
+        while any.clone().first(&self.readers, |_| Ok(())).await?.is_some() {
+            self.writer.run(delete.clone()).await?;
+        }
+        Ok(())
+    }
+}
+
+fn read_footprint(row: &Row) -> Result<RunFootprint> {
+    Ok(RunFootprint {
+        id: row.get("id")?,
+        started_at: row.get("started_at")?,
+        ended_at: row.get("ended_at")?,
+        spared: row.get("spared")?,
+        bytes: row.get::<i64>("bytes")? as u64,
+    })
+}
