@@ -5,10 +5,15 @@ use tokio_util::sync::CancellationToken;
 
 use crate::failure::{Failure, Result};
 
+/// Its number on Linux, macOS and the BSDs.
+const SIGXFSZ: SignalKind = SignalKind::from_raw(25);
+
 /// A token that the first signal cancels. A second signal ends the process at once.
 pub fn on_stop() -> Result<CancellationToken> {
     let listen = |kind| signal(kind).map_err(|error| Failure::new(format!("cannot listen for signals: {error}")));
     let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+    // Handled, it makes a limit on file size fail the write as a full disk does, and not kill the process.
+    drop(listen(SIGXFSZ)?);
     let token = CancellationToken::new();
     let stop = token.clone();
     tokio::spawn(async move {

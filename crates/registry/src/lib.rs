@@ -11,6 +11,7 @@ mod import;
 mod listing;
 mod matching;
 mod profile;
+mod relay;
 mod reviews;
 mod search;
 mod signature;
@@ -35,6 +36,7 @@ pub use identity::{Credentials, IssuedKey, Org, ProfileChange, Registered, Withd
 pub use import::{ImportRequest, Imported};
 pub use listing::Listing;
 pub use profile::{MessageProtocol, Price, Profile};
+pub use relay::{Answer, CallHeaders, CallReply, CallRequest, Hosted, HostedCall, PayReply, PayRequest};
 pub use reviews::ReviewRequest;
 pub use search::{Match, MatchRequest, Paging};
 pub use signature::PublicKey;
@@ -51,6 +53,7 @@ pub struct Registry {
     orgs: RwLock<HashMap<WorkspaceId, Org>>,
     /// The listings with observations that the next sweep saves.
     observed: Mutex<Vec<std::sync::Arc<Listing>>>,
+    in_flight: relay::InFlight,
 }
 
 impl Registry {
@@ -60,6 +63,7 @@ impl Registry {
             directory: RwLock::new(directory::Directory::load(&store).await?),
             orgs: RwLock::default(),
             observed: Mutex::default(),
+            in_flight: relay::InFlight::default(),
             config,
             store,
             clock,

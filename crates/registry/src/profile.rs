@@ -106,7 +106,8 @@ impl Profile {
         if self.payload_schema.as_ref().is_some_and(|schema| !schema.is_object()) {
             return Err("`payload_schema` must be an object.".into());
         }
-        let is_address = |email: &str| email.split_once('@').is_some_and(|(user, host)| user.min(host) != "");
+        let is_address =
+            |email: &str| email.split_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty());
         if self.contact_email.as_deref().is_some_and(|email| !is_address(email)) {
             return Err("`contact_email` must be an email address, such as ops@example.com.".into());
         }

@@ -60,7 +60,7 @@ impl Error {
 
 impl From<hawker_store::Error> for Error {
     fn from(error: hawker_store::Error) -> Self {
-        if let hawker_store::Error::Record(_) = error {
+        if error.is_damage() {
             return Self::internal(error);
         }
         tracing::error!(%error, "the database failed");

@@ -8,7 +8,7 @@ use aide::openapi::Operation;
 use aide::transform::TransformOperation;
 use axum::extract::{FromRequestParts, RawPathParams};
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use hawker_runtime::{Agent, Caller, Error, Member, WorkspaceId};
 
 use crate::App;
@@ -43,14 +43,17 @@ impl FromRequestParts<App> for Visitor {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        let credential = header_text(&parts.headers, header::AUTHORIZATION).and_then(|value| value.split_once(' '));
-        let key = credential.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key.trim());
-        let member = key.and_then(|key| app.runtime.authenticate(key));
+        let member = bearer_key(&parts.headers).and_then(|key| app.runtime.authenticate(key));
         if member.is_none() {
             app.limits.admit_sender(parts)?;
         }
         Ok(Self(member))
     }
+}
+
+pub fn bearer_key(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, key) = header_text(headers, header::AUTHORIZATION)?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| key.trim())
 }
 
 async fn member(parts: &mut Parts, app: &App) -> Result<Member> {

@@ -4,13 +4,14 @@ use aide::OperationOutput;
 use aide::generate::GenContext;
 use aide::openapi::Operation;
 use axum::Json;
-use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use hawker_runtime::Error;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::openapi::{Replies, reply_with};
+use crate::registry::refusal_at;
 
 pub struct ApiError(pub Error);
 
@@ -59,11 +60,11 @@ impl OperationOutput for ApiError {
     }
 }
 
-pub async fn no_route() -> ApiError {
-    Error::not_found("There is no such route. /openapi.json lists them.").into()
+pub async fn no_route(uri: Uri) -> Response {
+    refusal_at(&uri, Error::not_found("There is no such route. /openapi.json lists them."))
 }
 
-pub async fn wrong_method(method: Method) -> ApiError {
+pub async fn wrong_method(method: Method, uri: Uri) -> Response {
     let message = format!("This route does not take {method}. The Allow header says what it takes.");
-    Error::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message).into()
+    refusal_at(&uri, Error::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message))
 }

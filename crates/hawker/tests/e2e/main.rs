@@ -2,4 +2,6 @@
 
 mod api;
 mod cli;
+mod durability;
+mod registry;
 mod support;

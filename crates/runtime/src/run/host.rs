@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -11,21 +12,23 @@ use hawker_flow::{
     Attempt, Ending, Failure, Host, HttpReply, HttpRequest, Intent, Outcome, OverBudget, RunError, RunRequest,
     RunStatus, Secret, Step, Usdc,
 };
-use hawker_store::{Budget, Payers, RunEnd, RunHead};
+use hawker_store::{Budget, Payers, Progress, RunEnd, RunHead};
 use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::Instant;
 
 use super::live::{Hold, Live};
-use super::{Plan, RunObject};
+use super::{Plan, RunObject, until_ok};
 use crate::Runtime;
 
-const FIRST_STORE_RETRY: Duration = Duration::from_millis(20);
-const SLOWEST_STORE_RETRY: Duration = Duration::from_secs(1);
+/// How often a run records how long it has run, and so the most that a crash gives back to it.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
-/// One stretch of a run: from its start, or from a resume, to an end.
+/// One stretch of a run: from its start, a resume or a recovery.
 pub(super) struct Leg {
     pub secrets: HashMap<String, Secret>,
     pub journal: Vec<Attempt>,
-    pub timeout: Duration,
+    /// What earlier servers used up.
+    pub progress: Progress,
     /// Its places under the limits on concurrent runs.
     pub slots: Vec<OwnedSemaphorePermit>,
 }
@@ -37,19 +40,38 @@ pub(super) struct RunHost<'a> {
 }
 
 impl Hold {
-    /// Takes a run that is on disk to its end.
+    /// Takes a run that is on disk to its end, unless the server stops first.
     pub async fn complete(mut self, plan: Plan, mut leg: Leg) {
         let _slots = std::mem::take(&mut leg.slots);
         let host = RunHost { runtime: &self.runtime, plan: &plan, live: &self.live };
-        let (object, end) = host.execute(leg).await;
+        let progress = leg.progress;
+        let (object, end) = tokio::select! {
+            biased;
+            ended = host.execute(leg) => ended,
+            () = self.keep_time_until_hand_over(progress) => return,
+        };
         host.until_stored(|| self.runtime.store.end_run(&plan.head.id, &end)).await;
         self.end = Some(object);
+    }
+
+    async fn keep_time_until_hand_over(&self, earlier: Progress) {
+        let (Runtime { store, runs, .. }, started) = (&*self.runtime, Instant::now());
+        loop {
+            let handed_over = tokio::time::timeout(PROGRESS_INTERVAL, runs.hand_over.cancelled()).await.is_ok();
+            let progress = Progress { ran: earlier.ran + started.elapsed(), handed_over, ..earlier };
+            // The next one makes up for one that is lost.
+            store.save_progress(&self.id, progress).await.ok();
+            if handed_over {
+                return tracing::info!(run = %self.id, "the run is left to the next server");
+            }
+        }
     }
 }
 
 impl RunHost<'_> {
     pub async fn execute(&self, leg: Leg) -> (RunObject, RunEnd) {
         let Plan { head, program, input } = self.plan;
+        let spent_before: Usdc = leg.journal.iter().map(Attempt::cost).sum();
         let request = RunRequest {
             id: head.id.to_string(),
             started_at: head.started_at,
@@ -57,7 +79,7 @@ impl RunHost<'_> {
             input: input.clone(),
             dry_run: head.dry_run,
             ceiling: self.runtime.config.run_cost_ceiling,
-            timeout: leg.timeout,
+            timeout: program.timeout().saturating_sub(leg.progress.ran),
             secrets: leg.secrets,
             journal: leg.journal,
             cancel: self.live.cancel.clone(),
@@ -68,6 +90,7 @@ impl RunHost<'_> {
             Some(error) => tracing::info!(run = %head.id, flow = head.flow_id, code = error.code, "run failed"),
             None => tracing::debug!(run = %head.id, flow = head.flow_id, "run ended"),
         }
+        self.runtime.metrics.count_run(outcome.status, outcome.cost - spent_before);
         let object = RunObject::of(head.id.clone(), head.dry_run, &outcome);
         let Outcome { status, result, error, cost, fatal_effects, .. } = outcome;
         let steps = self.live.history.borrow().encode(input, &result).unwrap_or_else(|_| "[]".into());
@@ -79,21 +102,16 @@ impl RunHost<'_> {
     where
         F: Future<Output = hawker_store::Result<T>>,
     {
-        let mut pause = FIRST_STORE_RETRY;
-        loop {
-            match write().await {
-                Ok(stored) => {
-                    self.live.set_stalled(false);
-                    return stored;
-                }
-                Err(error) if pause == FIRST_STORE_RETRY => {
-                    tracing::error!(run = %self.plan.head.id, %error, "the run waits for the database");
-                }
-                Err(_) => self.live.set_stalled(true),
+        let failed_before = AtomicBool::new(false);
+        let stored = until_ok(Some(&self.plan.head.id), || async {
+            let written = write().await;
+            // One failure is not worth turning away those who wait.
+            if written.is_ok() || failed_before.swap(true, Ordering::Relaxed) {
+                self.live.set_stalled(written.is_err());
             }
-            tokio::time::sleep(pause).await;
-            pause = SLOWEST_STORE_RETRY.min(pause * 2);
-        }
+            written
+        });
+        stored.await
     }
 }
 
@@ -101,6 +119,9 @@ impl Host for RunHost<'_> {
     fn begin<'a>(&'a self, intent: &'a Intent) -> BoxFuture<'a, Result<(), OverBudget>> {
         let Self { runtime, plan: Plan { head, .. }, .. } = self;
         Box::pin(async move {
+            if runtime.runs.is_past_grace() {
+                std::future::pending::<()>().await;
+            }
             let payers = runtime.payers(head);
             self.until_stored(|| runtime.store.begin_attempt(&head.id, intent, &payers, runtime.now())).await
         })
@@ -119,6 +140,7 @@ impl Host for RunHost<'_> {
     }
 
     fn observe(&self, step: Step) {
+        self.runtime.metrics.count_step(&step);
         self.live.history.send_modify(|history| history.add(step));
     }
 }

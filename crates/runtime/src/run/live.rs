@@ -50,7 +50,7 @@ impl Live {
 pub(super) struct Hold {
     pub runtime: Arc<Runtime>,
     pub live: Arc<Live>,
-    id: RunId,
+    pub id: RunId,
     /// Set once the run's end is on disk, and told to those who wait when the hold is dropped.
     pub end: Option<RunObject>,
 }

@@ -92,6 +92,8 @@ pub struct AgentReply {
     webhook: Option<Webhook>,
     /// Newest first.
     versions: Vec<Version>,
+    /// What a launch went ahead in spite of.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -112,6 +114,7 @@ impl AgentReply {
             urls,
             webhook,
             versions: app.runtime.versions(agent).await?,
+            warnings: Vec::new(),
         })
     }
 }

@@ -122,7 +122,9 @@ async fn launch(
     JsonBody(settings): JsonBody<Launch>,
 ) -> Result<Json<AgentReply>> {
     let launched = app.runtime.launch(&workspace, &id, settings).await?;
-    Ok(Json(AgentReply::new(&app, &launched.agent, launched.webhook_secret.as_ref()).await?))
+    let mut reply = AgentReply::new(&app, &launched.agent, launched.webhook_secret.as_ref()).await?;
+    reply.warnings = launched.warnings;
+    Ok(Json(reply))
 }
 
 /// JSON, or YAML if the content type says so.

@@ -2,11 +2,13 @@
 
 mod listings;
 mod nonces;
+mod relay;
 mod reputations;
 mod reviews;
 mod transactions;
 
 pub use listings::ListingRecord;
+pub use relay::McpSession;
 pub use reputations::{Observed, Reputation, Tally};
 pub use reviews::{Opinion, Review};
 pub use transactions::{CallOutcome, ReviewState, Transaction};

@@ -132,6 +132,10 @@ pub struct Process {
 }
 
 impl Process {
+    pub fn id(&self) -> u32 {
+        self.child.id().expect("the command has ended")
+    }
+
     /// The whole lines printed so far.
     pub fn stdout(&self) -> String {
         self.stdout.lock().unwrap().clone()

@@ -23,8 +23,13 @@ impl Builder {
     }
 
     /// Lets flows reach the receiver.
-    pub fn allow(mut self, receiver: &Receiver) -> Self {
-        *self.env.entry("HAWKER_EGRESS_ALLOW".to_owned()).or_default() += &format!("{},", receiver.host());
+    pub fn allow(self, receiver: &Receiver) -> Self {
+        self.append("HAWKER_EGRESS_ALLOW", &receiver.host())
+    }
+
+    /// Adds to a setting that is a list.
+    pub fn append(mut self, name: &str, item: &str) -> Self {
+        *self.env.entry(name.to_owned()).or_default() += &format!("{item},");
         self
     }
 

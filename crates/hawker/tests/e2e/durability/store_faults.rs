@@ -1,0 +1,80 @@
+//! A database that fails commits as the file in `STORE_FAULTS` tells it to: `B` before one, `A` after it.
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+
+use super::shop::{Shop, all_runs_end, order};
+use crate::api::{chain, node, run_path};
+use crate::support::{Builder, Call, Server, eventually};
+
+const SCRIPT: &str = "faults";
+const ITEMS: usize = 2;
+/// The run, an intent and a result for both effects of each item, and the end.
+const WRITES: usize = 1 + ITEMS * 4 + 1;
+
+fn faulty() -> Builder {
+    Server::builder().env("STORE_FAULTS", SCRIPT).file(SCRIPT, "")
+}
+
+async fn until_answered(call: Call) -> Value {
+    eventually("an answer", async || Some(call.clone().await).filter(|reply| reply.status != 503)).await.expect(200)
+}
+
+#[tokio::test]
+async fn a_run_goes_on_whichever_write_fails() {
+    let (shop, server) = Shop::open(faulty(), 1).await;
+    let mut accepted = Vec::new();
+    for faults in ["B", "A", "BBB", "AAA", "AB"] {
+        for write in 0..WRITES {
+            server.folder().write(SCRIPT, ".".repeat(write) + faults);
+            let call = order(&server, accepted.len(), ITEMS);
+            let first = call.clone().await;
+            assert!(first.status == 200 || first.status == 503, "{faults} at {write}: {}", first.text);
+            // A run that reached the disk ends without being asked for again.
+            all_runs_end(&server).await;
+            accepted.push(until_answered(call).await);
+            assert_eq!(server.folder().read(SCRIPT), "", "{faults} at {write} was not reached");
+        }
+    }
+    let audit = shop.audit(&server, &accepted).await;
+    assert_eq!((audit.runs, audit.repeated_puts, audit.unknown_outcomes), (accepted.len(), 0, 0));
+}
+
+#[tokio::test]
+async fn a_run_is_recovered_whichever_write_was_its_servers_last() {
+    let (shop, mut server) = Shop::open(faulty(), 1).await;
+    let mut accepted = Vec::new();
+    for last in ["B", "A"] {
+        for write in 0..WRITES {
+            server.folder().write(SCRIPT, ".".repeat(write) + last + &"B".repeat(1_000));
+            order(&server, accepted.len(), ITEMS).await.expect(503);
+            server.kill().await;
+            server.folder().write(SCRIPT, "");
+            server.restart().await;
+            accepted.push(order(&server, accepted.len(), ITEMS).await.expect(200));
+        }
+    }
+    let audit = shop.audit(&server, &accepted).await;
+    assert_eq!(audit.runs, accepted.len());
+    assert!(audit.repeated_puts > 0 && audit.unknown_outcomes > 0, "{audit:?}");
+}
+
+/// The writer sends each write of a failed batch again, also if the batch was committed after all.
+#[tokio::test]
+async fn runs_that_share_a_failed_commit_are_each_run_once() {
+    let (shop, server) = Shop::open(faulty(), 2).await;
+    server.folder().write(SCRIPT, ".A..A.B".repeat(100));
+    let accepted = join_all((0..20).map(|number| until_answered(order(&server, number, ITEMS)))).await;
+    let audit = shop.audit(&server, &accepted).await;
+    assert_eq!((audit.runs, audit.repeated_puts, audit.unknown_outcomes), (20, 0, 0));
+}
+
+#[tokio::test]
+async fn a_resume_whose_answer_is_lost_still_ends() {
+    let server = faulty().start().await;
+    server.launch(&chain("no", "input", [node("no", "fail", json!({ "message": "no" }))]), &json!({})).await;
+    let run = run_path(&server.post("/api/agents/no/run", &json!({})).await.expect(500));
+    server.folder().write(SCRIPT, "A");
+    assert_eq!(server.post(&format!("{run}/resume"), &json!({})).await.expect(500)["error"]["code"], "failed");
+    assert_eq!(server.folder().read(SCRIPT), "");
+}

@@ -1,0 +1,154 @@
+//! Taking up the runs that an earlier server left unfinished.
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use hawker_flow::RunError;
+use hawker_store::{Backlog, Progress, RunId};
+use http::StatusCode;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio_util::task::TaskTracker;
+
+use super::host::Leg;
+use super::live::{Hold, Phase};
+use super::{Plan, until_ok};
+use crate::{Error, Result, Runtime};
+
+const MAX_CRASHES: u32 = 5;
+
+type Slots = Vec<OwnedSemaphorePermit>;
+
+impl Runtime {
+    /// Notes which runs are unfinished, and recovers them in the background. Call it before taking calls.
+    pub async fn start_recovery(self: &Arc<Self>) -> Result<()> {
+        let (runtime, backlogs) = (self.clone(), self.store.backlogs().await?);
+        tokio::spawn(async move { runtime.closed.run_until_cancelled(runtime.recover_all(backlogs)).await });
+        Ok(())
+    }
+
+    /// Each agent has its own queue, so that a long one holds up no other.
+    async fn recover_all(self: &Arc<Self>, backlogs: Vec<Backlog>) {
+        let (share, under_way) = (half_of(self.config.max_runs), TaskTracker::new());
+        let suspects = join_all(backlogs.iter().map(|backlog| self.recover_backlog(backlog, &share, &under_way))).await;
+        under_way.close();
+        // A last recovery goes alone, so that a run which crashes the server uses up no one else's.
+        for (backlog, suspects) in backlogs.iter().zip(suspects) {
+            for id in suspects {
+                under_way.wait().await;
+                let slots = self.wait_for_slots(backlog, &[]).await;
+                under_way.spawn(self.runs.tasks.track_future(self.clone().recover(id, slots)));
+            }
+        }
+    }
+
+    /// Starts each run as places come free, except those that have one recovery left, which it gives back.
+    async fn recover_backlog(
+        self: &Arc<Self>,
+        backlog: &Backlog,
+        server_share: &Arc<Semaphore>,
+        under_way: &TaskTracker,
+    ) -> Vec<RunId> {
+        let agent_share = backlog.agent.as_ref().map(|_| half_of(self.config.max_runs_per_agent));
+        let shares: Vec<_> = agent_share.into_iter().chain([server_share.clone()]).collect();
+        let (mut after, mut suspects) = (None, Vec::new());
+        while !self.runs.tasks.is_closed() {
+            let page = until_ok(None, || self.store.backlog_page(backlog, after.as_ref())).await;
+            let Some((last, _)) = page.last() else { break };
+            after = Some(last.clone());
+            for (id, progress) in page {
+                if progress.recovered().crashes == MAX_CRASHES {
+                    suspects.push(id);
+                } else {
+                    let slots = self.wait_for_slots(backlog, &shares).await;
+                    under_way.spawn(self.runs.tasks.track_future(self.clone().recover(id, slots)));
+                }
+            }
+        }
+        suspects
+    }
+
+    async fn wait_for_slots(&self, backlog: &Backlog, shares: &[Arc<Semaphore>]) -> Slots {
+        let agent = backlog.agent.as_ref().and_then(|id| self.agents.read().with_id(id));
+        let limits = agent.map(|agent| agent.slots.clone()).into_iter().chain([self.runs.slots.clone()]);
+        let mut slots = Vec::new();
+        for limit in shares.iter().cloned().chain(limits).collect::<Vec<_>>() {
+            slots.extend(limit.acquire_owned().await);
+        }
+        slots
+    }
+
+    /// Takes one run to its end, or until this server stops. It does nothing to a run that is not unfinished.
+    /// The run was accepted once, so neither a spent budget nor a withdrawn agent refuses it now.
+    pub(super) async fn recover(self: Arc<Self>, id: RunId, slots: Slots) {
+        let hold = loop {
+            match Hold::take(&self, &id) {
+                Ok(hold) => break hold,
+                // Its holder may let go without having ended it.
+                Err(live) => live.wait_for(|phase| matches!(phase, Phase::Ended(_) | Phase::Released)).await,
+            };
+        };
+        if self.runs.tasks.is_closed() {
+            return;
+        }
+        let Some(earlier) = until_ok(Some(&id), || self.store.progress(&id)).await else { return };
+        let progress = earlier.recovered();
+        if progress.crashes > MAX_CRASHES {
+            let message = "The server crashed during this run, and again in each of its five recoveries. \
+                If the cause lay elsewhere, resume the run.";
+            return self.give_up(&id, "too_many_crashes", message).await;
+        }
+        // Counted before the record is read, in case reading it is what crashes the server.
+        until_ok(Some(&id), || self.store.save_progress(&id, progress)).await;
+        let read = until_ok(Some(&id), || async {
+            match self.read_back(&id, progress).await {
+                Err(error) if error.status == StatusCode::SERVICE_UNAVAILABLE => Err(error),
+                settled => Ok(settled),
+            }
+        });
+        match read.await {
+            Ok((plan, leg)) => {
+                tracing::debug!(run = %id, crashes = progress.crashes, "run recovered");
+                hold.complete(plan, Leg { slots, ..leg }).await;
+            }
+            Err(_) => {
+                let message = "The server restarted, and cannot read this run's flow, input, secrets or journal. \
+                    Its log says which. Start a new run.";
+                self.give_up(&id, "unrecoverable", message).await;
+            }
+        }
+    }
+
+    async fn read_back(&self, id: &RunId, progress: Progress) -> Result<(Plan, Leg)> {
+        let plan = self.plan_of(self.origin(id).await?).await?;
+        let secrets = self.secrets_for(&plan.head.workspace_id, &plan.program).await?;
+        Ok((plan, Leg { secrets, journal: self.store.journal(id).await?, progress, slots: Vec::new() }))
+    }
+
+    async fn give_up(&self, id: &RunId, code: &str, message: &str) {
+        tracing::error!(run = %id, code, "the run cannot be recovered");
+        let error = RunError { node_id: None, code: code.into(), message: message.into() };
+        until_ok(Some(id), || self.store.give_up_run(id, &error, self.now())).await;
+    }
+}
+
+impl Hold {
+    /// The write that was to make this run unfinished gave an error, but it may have been committed all the same.
+    /// Keeps the hold if it was, since no one else would take the run up.
+    pub async fn despite(self, error: hawker_store::Error, leg: &mut Leg) -> Result<Self> {
+        let (runtime, id) = (self.runtime.clone(), self.id.clone());
+        match runtime.store.progress(&id).await {
+            Ok(Some(_)) => return Ok(self),
+            Ok(None) => {}
+            Err(_) => drop(runtime.runs.tasks.spawn(runtime.clone().recover(id, std::mem::take(&mut leg.slots)))),
+        }
+        Err(Error::from(error))
+    }
+}
+
+/// The other half is kept for new calls.
+fn half_of(limit: usize) -> Arc<Semaphore> {
+    Arc::new(Semaphore::new((limit / 2).clamp(1, Semaphore::MAX_PERMITS)))
+}

@@ -1,0 +1,28 @@
+//! Lets tests fail commits. Only a debug build has it.
+//!
+//! `STORE_FAULTS` names a file, of which each commit takes the first letter: `B` fails it before it is made, `A` makes
+//! it and loses the answer, and any other lets it be.
+
+use std::ffi::OsString;
+use std::sync::LazyLock;
+use std::{env, fs, io};
+
+use crate::Result;
+
+static SCRIPT: LazyLock<Option<OsString>> = LazyLock::new(|| env::var_os("STORE_FAULTS"));
+
+pub(crate) async fn around(commit: impl Future<Output = Result<()>>) -> Result<()> {
+    let fault = || Err(sqlx::Error::Io(io::Error::other("STORE_FAULTS failed this commit")).into());
+    match next_letter() {
+        Some(b'B') => fault(),
+        Some(b'A') => commit.await.and(fault()),
+        _ => commit.await,
+    }
+}
+
+fn next_letter() -> Option<u8> {
+    let path = SCRIPT.as_ref()?;
+    let script = fs::read(path).ok()?;
+    let (letter, rest) = script.split_first()?;
+    fs::write(path, rest).ok().map(|()| *letter)
+}

@@ -1,0 +1,91 @@
+//! Finding the unfinished runs, and what each has used up of its time and its recoveries.
+
+use std::time::Duration;
+
+use hawker_flow::RunError;
+use jiff::Timestamp;
+
+use crate::sql::{Row, Statement, json, params, sql};
+use crate::writer::Insert;
+use crate::{AgentId, Result, RunId, Store};
+
+const PAGE: u32 = 100;
+
+const WRITE_PROGRESS: Insert = Insert {
+    head: "INSERT INTO recoveries (run_id, ran_ms, crashes, handed_over) VALUES",
+    tail: "ON CONFLICT (run_id) DO UPDATE
+        SET ran_ms = excluded.ran_ms, crashes = excluded.crashes, handed_over = excluded.handed_over",
+};
+
+/// Counts from a run's start, or from its last resume.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    /// How long servers have spent on it.
+    pub ran: Duration,
+    /// How often it has been recovered after a crash.
+    pub crashes: u32,
+    /// Its last server let go of it on purpose.
+    pub handed_over: bool,
+}
+
+impl Progress {
+    /// As it stands once another server has taken the run.
+    pub fn recovered(self) -> Self {
+        Self { ran: self.ran, crashes: self.crashes + u32::from(!self.handed_over), handed_over: false }
+    }
+}
+
+/// The runs of one agent, or of drafts, that were unfinished at one moment.
+#[derive(Clone, Debug)]
+pub struct Backlog {
+    pub agent: Option<AgentId>,
+    last: RunId,
+}
+
+impl Store {
+    pub async fn backlogs(&self) -> Result<Vec<Backlog>> {
+        let text = "SELECT agent_id, MAX(id) AS last_id FROM runs WHERE status = 'running' GROUP BY agent_id";
+        sql!(text).all(&self.readers, |row| Ok(Backlog { agent: row.get("agent_id")?, last: row.get("last_id")? })).await
+    }
+
+    /// The next few that are still unfinished, oldest first.
+    pub async fn backlog_page(&self, backlog: &Backlog, after: Option<&RunId>) -> Result<Vec<(RunId, Progress)>> {
+        let text = "SELECT id, ran_ms, crashes, handed_over FROM runs LEFT JOIN recoveries ON run_id = id
+            WHERE status = 'running' AND agent_id IS NOT DISTINCT FROM $1 AND id > $2 AND id <= $3
+            ORDER BY id LIMIT $4";
+        let page = sql!(text, &backlog.agent, after.map_or("", RunId::as_str), &backlog.last, PAGE);
+        page.all(&self.readers, |row| Ok((row.get("id")?, read_progress(row)?))).await
+    }
+
+    /// None unless the run is on disk and unfinished.
+    pub async fn progress(&self, run: &RunId) -> Result<Option<Progress>> {
+        let text = "SELECT ran_ms, crashes, handed_over FROM runs LEFT JOIN recoveries ON run_id = id
+            WHERE id = $1 AND status = 'running'";
+        sql!(text, run).first(&self.readers, read_progress).await
+    }
+
+    pub async fn save_progress(&self, run: &RunId, progress: Progress) -> Result<()> {
+        let ran_ms = progress.ran.as_millis() as i64;
+        self.writer.insert(&WRITE_PROGRESS, params![run, ran_ms, progress.crashes, progress.handed_over]).await
+    }
+
+    /// Fails an unfinished run without reading it. Its journal stays, for a resume.
+    pub async fn give_up_run(&self, run: &RunId, error: &RunError, now: Timestamp) -> Result<()> {
+        let text = "UPDATE runs SET status = 'error', error = $2, ended_at = $3, steps = '[]',
+            cost = (SELECT CAST(COALESCE(SUM(attempts.cost), 0) AS BIGINT) FROM attempts WHERE run_id = $1)
+            WHERE id = $1 AND status = 'running'";
+        self.writer.run_all(vec![sql!(text, run, json(error)?, now), forget_progress(run)]).await
+    }
+}
+
+pub(crate) fn forget_progress(run: &RunId) -> Statement {
+    sql!("DELETE FROM recoveries WHERE run_id = $1", run)
+}
+
+fn read_progress(row: &Row) -> Result<Progress> {
+    Ok(Progress {
+        ran: Duration::from_millis(row.get::<Option<i64>>("ran_ms")?.unwrap_or(0).unsigned_abs()),
+        crashes: row.get::<Option<_>>("crashes")?.unwrap_or(0),
+        handed_over: row.get::<Option<_>>("handed_over")?.unwrap_or(false),
+    })
+}
