@@ -17,12 +17,22 @@ pub struct Launch {
     /// In `preview` every call is a free dry run. The default is `live`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<Mode>,
-    /// Whether anyone may call the agent and find it in the catalog.
+    /// Whether anyone may call the agent and find it in the catalog. The default is true only if it has a price.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub public: Option<bool>,
     /// The most that the agent's runs may spend in a UTC day.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub daily_budget_usdc: Option<Usdc>,
+    /// What a call costs, paid over x402. The default is 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub price_usdc: Option<Usdc>,
+    /// The wallet that sales are paid to. A priced agent needs one to go live.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(regex(pattern = "^0x[0-9a-fA-F]{40}$"))]
+    pub payout_address: Option<String>,
+    /// Whether a payment is settled `after` its run, so that a failed run is free, or `before`. The default is `after`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub settle: Option<Settle>,
     /// What the registry finds a public agent by: at most 12, one of weight 3 and two of weight 2.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub capabilities: Option<Capabilities>,
@@ -45,6 +55,9 @@ impl Launch {
             mode: self.mode.or(base.mode),
             public: self.public.or(base.public),
             daily_budget_usdc: self.daily_budget_usdc.or(base.daily_budget_usdc),
+            price_usdc: self.price_usdc.or(base.price_usdc),
+            payout_address: self.payout_address.or(base.payout_address),
+            settle: self.settle.or(base.settle),
             capabilities: self.capabilities.or(base.capabilities),
             webhook: self.webhook.or(base.webhook),
         }
@@ -57,6 +70,14 @@ pub enum Mode {
     #[default]
     Live,
     Preview,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Settle {
+    #[default]
+    After,
+    Before,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -24,7 +24,7 @@ pub use contract::Violation;
 pub use engine::{RunRequest, media_type, paths_to_reopen, run};
 pub use file::{flow_id, is_flow_id, referenced_flows};
 pub use host::{Attempt, Ending, Host, HttpReply, HttpRequest, Intent, OverBudget, Secret};
-pub use launch::{Launch, Mode, WebhookScheme, WebhookSettings};
+pub use launch::{Launch, Mode, Settle, WebhookScheme, WebhookSettings};
 pub use money::{BadAmount, Usdc};
 pub use nodes::{NodeExample, NodeType, Port, node_types};
 pub use outcome::{Delivery, Failure, Outcome, RunError, RunStatus, Step, StepError, StepStatus};

@@ -82,6 +82,7 @@ id!(KeyId, "key_");
 id!(AgentId, "agt_");
 id!(RunId, "run_");
 id!(TransactionId, "txn_");
+id!(PaymentId, "pay_");
 id!(ListingId);
 
 impl WorkspaceId {

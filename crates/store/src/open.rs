@@ -16,6 +16,7 @@ const MIGRATIONS: &[&str] = &[concat!(
     include_str!("../migrations/1/registry.sql"),
     include_str!("../migrations/1/nonces.sql"),
     include_str!("../migrations/1/relay.sql"),
+    include_str!("../migrations/1/payments.sql"),
 )];
 const READERS: u32 = 4;
 

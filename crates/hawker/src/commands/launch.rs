@@ -33,6 +33,12 @@ pub struct Args {
     /// The most that the agent may spend in a UTC day
     #[arg(long, value_name = "USDC")]
     daily_budget: Option<Usdc>,
+    /// What a call costs
+    #[arg(long, value_name = "USDC")]
+    price: Option<Usdc>,
+    /// The wallet that sales are paid to
+    #[arg(long, value_name = "0x…")]
+    payout_address: Option<String>,
     #[command(flatten)]
     show: Show,
 }
@@ -48,6 +54,8 @@ pub async fn run(args: Args, settings: &Settings) -> Result {
         public: (args.public || args.private).then_some(args.public),
         mode: args.preview.then_some(Mode::Preview).or(args.live.then_some(Mode::Live)),
         daily_budget_usdc: args.daily_budget,
+        price_usdc: args.price,
+        payout_address: args.payout_address,
         ..Launch::default()
     };
     let reply = api.post(&["flows", program.id(), "launch"], &json!(launch)).await?;

@@ -6,7 +6,7 @@ mod launch;
 
 use std::sync::Arc;
 
-use hawker_flow::{Capabilities, Mode, Program, Usdc, WebhookSettings};
+use hawker_flow::{Capabilities, Mode, Program, Settle, Usdc, WebhookSettings};
 use hawker_store::{AgentId, AgentRecord, Version, WorkspaceId};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -39,6 +39,9 @@ pub struct Settings {
     pub mode: Mode,
     pub public: bool,
     pub daily_budget_usdc: Usdc,
+    pub price_usdc: Usdc,
+    pub payout_address: Option<String>,
+    pub settle: Settle,
     pub capabilities: Capabilities,
     pub webhook: WebhookSettings,
 }
@@ -46,16 +49,25 @@ pub struct Settings {
 impl Agent {
     fn new(record: AgentRecord, vault: &Vault, config: &Config) -> Result<Self> {
         let given = &record.settings;
+        let price_usdc = given.price_usdc.unwrap_or_default();
         let settings = Settings {
             slug: record.slug.clone(),
             mode: given.mode.unwrap_or_default(),
-            public: given.public.unwrap_or(false),
+            public: given.public.unwrap_or(!price_usdc.is_zero()),
             daily_budget_usdc: given.daily_budget_usdc.unwrap_or(config.agent_daily_budget),
+            price_usdc,
+            payout_address: given.payout_address.clone(),
+            settle: given.settle.unwrap_or_default(),
             capabilities: given.capabilities.clone().unwrap_or_default(),
             webhook: given.webhook.clone().unwrap_or_default(),
         };
         let slots = Arc::new(Semaphore::new(config.max_runs_per_agent.min(Semaphore::MAX_PERMITS)));
         Ok(Self { settings, webhook_keys: WebhookKeys::open(&record, vault)?, slots, record, program: OnceCell::new() })
+    }
+
+    /// Whether strangers pay for a call: it has a price, and is not in preview.
+    pub fn is_for_sale(&self) -> bool {
+        self.settings.mode == Mode::Live && !self.settings.price_usdc.is_zero()
     }
 
     pub fn id(&self) -> &AgentId {

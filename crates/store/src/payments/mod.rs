@@ -1,0 +1,144 @@
+//! The ledger: one row for each sale and each purchase.
+
+use hawker_flow::Usdc;
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::sql::{Param, Row, Statement, sql};
+use crate::{AgentId, PaymentId, Result, RunId, WorkspaceId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    Sale,
+    Purchase,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PaymentState {
+    /// A sale whose run is under way.
+    Claimed,
+    /// A sale that is with the facilitator.
+    Settling,
+    /// A sale whose money may or may not have moved. Hawker keeps asking.
+    Unknown,
+    /// A purchase that has no receipt. It counts as spent.
+    Sent,
+    /// Proved by a receipt or by the chain. Only these sales are earnings.
+    Paid,
+    /// A sale whose authorisation was used, with no proof of how. Its result was released.
+    Unconfirmed,
+    /// No money moved, and the result was withheld.
+    Refused,
+    /// A sale whose run failed, and which was never settled.
+    Void,
+    /// A sale that was settled, and whose run then failed.
+    RefundOwed,
+}
+
+#[derive(Clone, Debug)]
+pub struct PaymentRecord {
+    pub id: PaymentId,
+    pub direction: Direction,
+    pub state: PaymentState,
+    pub workspace_id: WorkspaceId,
+    /// None for a purchase by a draft.
+    pub agent_id: Option<AgentId>,
+    pub run_id: RunId,
+    /// In CAIP-2. The addresses and the nonce are in lower case.
+    pub network: String,
+    pub asset: String,
+    pub payer: String,
+    pub recipient: String,
+    pub amount: Usdc,
+    pub nonce: String,
+    pub transaction: Option<String>,
+    /// Why it is not simply paid, as a code.
+    pub reason: Option<String>,
+    /// What the run of a sale spent, its purchases included. Zero for a purchase.
+    pub run_cost: Usdc,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    /// When the authorisation expires.
+    pub valid_before: Timestamp,
+}
+
+impl PaymentRecord {
+    /// Changes no row if its authorisation is already recorded in this direction.
+    pub(crate) fn insert(&self) -> Statement {
+        sql!(
+            "INSERT INTO payments (id, direction, state, workspace_id, agent_id, run_id, network, asset, payer,
+                recipient, amount, nonce, transaction_hash, reason, run_cost, created_at, updated_at, valid_before)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
+             ON CONFLICT DO NOTHING",
+            &self.id,
+            self.direction,
+            self.state,
+            &self.workspace_id,
+            &self.agent_id,
+            &self.run_id,
+            &self.network,
+            &self.asset,
+            &self.payer,
+            &self.recipient,
+            self.amount,
+            &self.nonce,
+            self.transaction.as_ref(),
+            self.reason.as_ref(),
+            self.run_cost,
+            self.created_at,
+            self.updated_at,
+            self.valid_before
+        )
+    }
+
+    pub(crate) fn read(row: &Row) -> Result<Self> {
+        Ok(Self {
+            id: row.get("id")?,
+            direction: row.word("direction")?,
+            state: row.word("state")?,
+            workspace_id: row.get("workspace_id")?,
+            agent_id: row.get("agent_id")?,
+            run_id: row.get("run_id")?,
+            network: row.get("network")?,
+            asset: row.get("asset")?,
+            payer: row.get("payer")?,
+            recipient: row.get("recipient")?,
+            amount: row.get("amount")?,
+            nonce: row.get("nonce")?,
+            transaction: row.get("transaction_hash")?,
+            reason: row.get("reason")?,
+            run_cost: row.get("run_cost")?,
+            created_at: row.get("created_at")?,
+            updated_at: row.get("updated_at")?,
+            valid_before: row.get("valid_before")?,
+        })
+    }
+}
+
+impl From<Direction> for Param {
+    fn from(direction: Direction) -> Self {
+        Self::from(match direction {
+            Direction::Sale => "sale",
+            Direction::Purchase => "purchase",
+        })
+    }
+}
+
+impl From<PaymentState> for Param {
+    fn from(state: PaymentState) -> Self {
+        Self::from(match state {
+            PaymentState::Claimed => "claimed",
+            PaymentState::Settling => "settling",
+            PaymentState::Unknown => "unknown",
+            PaymentState::Sent => "sent",
+            PaymentState::Paid => "paid",
+            PaymentState::Unconfirmed => "unconfirmed",
+            PaymentState::Refused => "refused",
+            PaymentState::Void => "void",
+            PaymentState::RefundOwed => "refund_owed",
+        })
+    }
+}
