@@ -3,5 +3,6 @@
 mod api;
 mod cli;
 mod durability;
+mod payments;
 mod registry;
 mod support;

@@ -1,7 +1,9 @@
 //! What the tests share: a server, a receiver, commands and a way to wait.
 
+mod chain;
 mod command;
 mod database;
+mod facilitator;
 mod http;
 mod python;
 mod receiver;
@@ -12,8 +14,10 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
+pub use self::chain::{Account, Chain, Version, decode_header};
 pub use self::command::{Command, Folder, Output, Process, hawker, repository};
 pub use self::database::sqlite;
+pub use self::facilitator::{Facilitator, Fault, Step};
 pub use self::http::{Call, Reply};
 pub use self::python::{Python, PythonServer};
 pub use self::receiver::Receiver;
