@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use hawker_egress::Allowlist;
-use hawker_flow::{Secret, Usdc};
+use hawker_flow::{Program, Secret, Services, Usdc};
 use hawker_registry::RegistryConfig;
 use hawker_store::Clock;
+use hawker_x402::PaymentsConfig;
 use secrecy::SecretString;
 
 use crate::Retention;
@@ -21,13 +22,22 @@ pub struct Config {
     /// For the flows of the default workspace, as are the secrets.
     pub egress_allow: Allowlist,
     pub secrets: HashMap<String, Secret>,
+    /// Every workspace has the models, and only the default one the upstreams.
+    pub services: Services,
     pub run_cost_ceiling: Usdc,
     pub agent_daily_budget: Usdc,
     pub max_runs: usize,
     pub max_runs_per_agent: usize,
     pub retention: Retention,
     pub registry: RegistryConfig,
+    pub payments: PaymentsConfig,
     pub clock: Clock,
+}
+
+impl Config {
+    pub fn worst_case_cost(&self, program: &Program) -> Usdc {
+        program.worst_case_cost(self.run_cost_ceiling, &self.services)
+    }
 }
 
 impl Default for Config {
@@ -38,12 +48,14 @@ impl Default for Config {
             master_key: None,
             egress_allow: Allowlist::default(),
             secrets: HashMap::new(),
+            services: Services::default(),
             run_cost_ceiling: Usdc::whole(5),
             agent_daily_budget: Usdc::whole(25),
             max_runs: 1024,
             max_runs_per_agent: 256,
             retention: Retention::default(),
             registry: RegistryConfig::default(),
+            payments: PaymentsConfig::default(),
             clock: Clock::default(),
         }
     }

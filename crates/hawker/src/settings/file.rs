@@ -7,6 +7,7 @@ use hawker_expr::closest;
 use toml::{Table, Value};
 
 use super::DECLARATIONS;
+use super::services::SECTIONS;
 use crate::failure::{Failure, Result};
 use crate::input;
 
@@ -14,6 +15,8 @@ pub struct File {
     pub path: PathBuf,
     /// Each key's value, written as its variable would be.
     pub values: HashMap<String, String>,
+    /// The models and the upstreams.
+    pub sections: Table,
 }
 
 impl File {
@@ -21,15 +24,16 @@ impl File {
     pub fn load(named: Option<PathBuf>) -> Result<Self> {
         let required = named.is_some();
         let path = named.unwrap_or_else(|| "hawker.toml".into());
-        let values = if required || path.exists() { values(&path)? } else { HashMap::new() };
-        Ok(Self { path, values })
+        let table = if required || path.exists() { parse(&path)? } else { Table::new() };
+        let (sections, plain) = table.into_iter().partition(|(key, _)| SECTIONS.contains(&key.as_str()));
+        Ok(Self { values: values(&path, plain)?, path, sections })
     }
 }
 
-fn values(path: &Path) -> Result<HashMap<String, String>> {
+fn parse(path: &Path) -> Result<Table> {
     let text = input::text_file(path)?;
     // The parser's own report quotes the line, which may hold a key.
-    let table = text.parse::<Table>().map_err(|error| {
+    text.parse::<Table>().map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         let number = before.split('\n').count();
         let cause = match text.lines().nth(number - 1).unwrap_or_default() {
@@ -40,11 +44,14 @@ fn values(path: &Path) -> Result<HashMap<String, String>> {
             _ => error.message(),
         };
         Failure::usage(format!("{}, line {number}: {cause}", path.display()))
-    })?;
+    })
+}
+
+fn values(path: &Path, table: Table) -> Result<HashMap<String, String>> {
     let keys = || DECLARATIONS.iter().map(|declaration| declaration.key);
     let entry = |(key, value): (String, Value)| {
         if !keys().any(|known| known == key) {
-            let likely = closest(key.to_lowercase().trim_start_matches("hawker_"), keys());
+            let likely = closest(key.to_lowercase().trim_start_matches("hawker_"), keys().chain(SECTIONS));
             let fix = likely.map_or("remove it".to_owned(), |likely| format!("did you mean `{likely}`?"));
             return Err(Failure::usage(format!("{}: unknown setting `{key}`; {fix}", path.display())));
         }
@@ -55,7 +62,7 @@ fn values(path: &Path) -> Result<HashMap<String, String>> {
     table.into_iter().map(entry).collect()
 }
 
-fn as_text(value: Value) -> Option<String> {
+pub fn as_text(value: Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text),
         Value::Integer(number) => Some(number.to_string()),

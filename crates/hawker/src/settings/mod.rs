@@ -2,6 +2,7 @@
 
 mod file;
 mod read;
+mod services;
 mod table;
 
 use std::collections::{BTreeMap, HashMap};
@@ -13,6 +14,7 @@ use hawker_expr::closest;
 use hawker_flow::{Secret, is_secret_name};
 use hawker_runtime::{RegistryConfig, Retention};
 use hawker_server::RateLimits;
+use hawker_x402::PaymentsConfig;
 
 use self::file::File;
 use self::read::Read;
@@ -78,11 +80,19 @@ impl Settings {
             master_key: self.master_key.clone(),
             egress_allow: self.egress_allow.clone(),
             secrets: self.secrets.clone(),
+            services: self.services.clone(),
             run_cost_ceiling: self.run_cost_ceiling_usdc,
             agent_daily_budget: self.agent_daily_cost_cap_usdc,
             max_runs: self.max_runs.get() as usize,
             max_runs_per_agent: self.max_runs_per_agent.get() as usize,
             retention: Retention { age: self.retention, bytes: self.retention_size },
+            payments: PaymentsConfig {
+                network: self.network.clone(),
+                facilitator_url: self.facilitator_url.clone(),
+                facilitator_token: self.facilitator_token.clone(),
+                chain_rpc_url: self.chain_rpc_url.clone(),
+                wallet: self.wallet_key.clone(),
+            },
             registry: RegistryConfig {
                 mode: self.registry,
                 allow: self.registry_allow.clone(),

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use hawker_runtime::RegistryMode;
+use hawker_x402::Wallet;
 use ipnet::IpNet;
 use jiff::{Span, SpanRelativeTo};
 use secrecy::SecretString;
@@ -39,6 +40,19 @@ pub fn base_url(text: &str) -> Read<Option<Url>> {
         }
         url => Ok(url),
     }
+}
+
+/// May have a query, where some providers put their key.
+pub fn endpoint(text: &str) -> Read<Option<Url>> {
+    let is_plain = |url: &Url| matches!(url.scheme(), "http" | "https") && !url.authority().contains('@');
+    match text.parse().ok().filter(is_plain) {
+        None if !text.is_empty() => Err("use an http or https URL with no user name".into()),
+        url => Ok(url),
+    }
+}
+
+pub fn wallet(text: &str) -> Read<Option<Wallet>> {
+    (!text.is_empty()).then(|| parsed(text)).transpose()
 }
 
 pub fn key(text: &str) -> Read<Option<SecretString>> {

@@ -6,14 +6,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use hawker_egress::Allowlist;
-use hawker_flow::Usdc;
+use hawker_flow::{Services, Usdc};
 use hawker_runtime::RegistryMode;
+use hawker_x402::{Network, Wallet};
 use ipnet::IpNet;
 use secrecy::SecretString;
 use tracing::level_filters::LevelFilter;
 use url::Url;
 
-use super::{Declaration, Secrets, Sources, read};
+use super::{Declaration, Secrets, Sources, read, services};
 use crate::failure::Result;
 use crate::logging::LogFormat;
 
@@ -22,6 +23,7 @@ const SERVER: &[&str] = &["serve"];
 const DECRYPTERS: &[&str] = &["serve", "restore"];
 const RUNNERS: &[&str] = &["serve", "run"];
 const CHECKERS: &[&str] = &["serve", "run", "check"];
+const PAYERS: &[&str] = &["serve", "run", "call"];
 const SENDER: &[&str] = &["send"];
 const CALLER: &[&str] = &["call"];
 const CLIENTS: &[&str] = &["launch", "agents", "runs", "secrets", "workspaces", "call", "send"];
@@ -41,6 +43,7 @@ macro_rules! settings {
         pub struct Settings {
             $(#[doc = $about] pub $key: $type,)*
             pub secrets: Secrets,
+            pub services: Services,
         }
 
         pub const DECLARATIONS: &[Declaration] = &[$(Declaration {
@@ -52,7 +55,8 @@ macro_rules! settings {
         }),*];
 
         pub fn resolve(sources: &mut Sources, secrets: Secrets) -> Result<Settings> {
-            Ok(Settings { $($key: sources.get($variable, $read)?,)* secrets })
+            let services = services::load(sources.command, &sources.file)?;
+            Ok(Settings { $($key: sources.get($variable, $read)?,)* secrets, services })
         }
     };
 }
@@ -104,6 +108,16 @@ settings! {
     run_cost_ceiling_usdc: Usdc = ("RUN_COST_CEILING_USDC", "5", read::parsed, CHECKERS);
     /// The daily budget of an agent that is launched without one.
     agent_daily_cost_cap_usdc: Usdc = ("AGENT_DAILY_COST_CAP_USDC", "25", read::parsed, SERVER);
+    /// The chain that payments use: Base Sepolia, `eip155:8453` for Base, or `eip155:ID,asset=0x…,name=USDC`.
+    network: Network = ("HAWKER_NETWORK", "eip155:84532", read::parsed, PAYERS);
+    /// The x402 facilitator that checks and settles sales. Unset, a priced agent launches only in preview.
+    facilitator_url: Option<Url> = ("HAWKER_FACILITATOR_URL", "", read::base_url, SERVER);
+    /// The bearer token that the facilitator asks for.
+    facilitator_token: Option<SecretString> = ("HAWKER_FACILITATOR_TOKEN", "", read::key, SERVER);
+    /// A JSON-RPC node of the chain, to ask what happened to a payment.
+    chain_rpc_url: Option<Url> = ("HAWKER_CHAIN_RPC_URL", "", read::endpoint, SERVER);
+    /// The private key that the `default` workspace's flows, `hawker run` and `hawker call` pay with.
+    wallet_key: Option<Wallet> = ("HAWKER_WALLET_KEY", "", read::wallet, PAYERS);
     /// `off`, `error`, `warn`, `info`, `debug` or `trace`.
     log: LevelFilter = ("HAWKER_LOG", "info", read::level, RUNNERS);
     /// `text`, or `json` for one object a line.

@@ -1,0 +1,37 @@
+//! What the operator decides about money.
+
+use std::fmt;
+
+use secrecy::SecretString;
+use url::Url;
+
+use crate::{Chain, Facilitator, Network, Wallet};
+
+#[derive(Clone, Default)]
+pub struct PaymentsConfig {
+    pub network: Network,
+    pub facilitator_url: Option<Url>,
+    pub facilitator_token: Option<SecretString>,
+    pub chain_rpc_url: Option<Url>,
+    /// The default workspace's.
+    pub wallet: Option<Wallet>,
+}
+
+impl PaymentsConfig {
+    /// A new client with connections of its own, so keep it.
+    pub fn facilitator(&self) -> Option<Facilitator> {
+        self.facilitator_url.clone().map(|url| Facilitator::new(url, self.facilitator_token.clone()))
+    }
+
+    /// A new client with connections of its own, so keep it.
+    pub fn chain(&self) -> Option<Chain> {
+        self.chain_rpc_url.clone().map(Chain::new)
+    }
+}
+
+/// Leaves out the URLs: providers put keys in them.
+impl fmt::Debug for PaymentsConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PaymentsConfig").field("network", &self.network).finish_non_exhaustive()
+    }
+}

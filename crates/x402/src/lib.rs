@@ -1,0 +1,22 @@
+//! x402 `exact` payments in USDC on EVM chains, versions 2 and 1: the wire types, signing, and clients for a
+//! facilitator and a chain.
+
+mod abi;
+mod address;
+mod chain;
+mod config;
+mod facilitator;
+pub mod header;
+mod network;
+mod payment;
+mod terms;
+mod wallet;
+
+pub use address::{Address, BadAddress, Hash};
+pub use chain::{Chain, Fate};
+pub use config::PaymentsConfig;
+pub use facilitator::{Facilitator, Reason, Settlement, Unavailable, Verdict};
+pub use network::Network;
+pub use payment::{Malformed, Payment, Receipt};
+pub use terms::{Offer, Terms, Unpayable, Version};
+pub use wallet::{BadKey, Wallet};

@@ -1,0 +1,136 @@
+//! A signed authorisation to move USDC, and the receipt for it.
+
+use std::fmt;
+use std::str::FromStr;
+
+use hawker_flow::Usdc;
+use http::{HeaderMap, HeaderValue};
+use serde_json::{Value, json};
+
+use crate::{Address, Hash, Network, Version, header};
+
+/// The same in both versions, however its sender spelt or ordered it.
+#[derive(Clone)]
+pub struct Payment {
+    pub version: Version,
+    /// A CAIP-2 id, unless version 1 named a network other than ours.
+    pub network: String,
+    /// Version 1 names none, so there it is our network's.
+    pub asset: Address,
+    pub payer: Address,
+    pub to: Address,
+    pub amount: Usdc,
+    /// Unix seconds, held to what an `i64` can store.
+    pub valid_after: u64,
+    pub valid_before: u64,
+    pub nonce: Hash,
+    /// Of any length, since a smart wallet's is longer.
+    pub signature: Vec<u8>,
+    /// As it came, for the facilitator.
+    pub payload: Value,
+}
+
+/// Never repeats any of the payment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Malformed {
+    #[error("the payment header is not a JSON object in base64; send what an x402 client makes")]
+    Encoding,
+    #[error("PAYMENT-SIGNATURE and X-PAYMENT hold different payments; send one")]
+    Two,
+    #[error("the payment's `{0}` is missing or wrong; send an `exact` EIP-3009 payment of x402 version 2 or 1")]
+    Field(&'static str),
+}
+
+impl Payment {
+    /// The payment in a request, under either name.
+    pub fn from_headers(headers: &HeaderMap, network: &Network) -> Result<Option<Self>, Malformed> {
+        let given = [header::PAYMENT_SIGNATURE, header::X_PAYMENT].into_iter().flat_map(|name| headers.get_all(name));
+        let mut given = given.filter(|value| !value.is_empty());
+        let Some(first) = given.next() else { return Ok(None) };
+        if given.any(|other| other != first) {
+            return Err(Malformed::Two);
+        }
+        Self::decode(first, network).map(Some)
+    }
+
+    pub fn decode(value: &HeaderValue, network: &Network) -> Result<Self, Malformed> {
+        Self::from_payload(header::decode(value).ok_or(Malformed::Encoding)?, network)
+    }
+
+    /// `network` only fills in what version 1 leaves out: nothing is checked against it.
+    pub fn from_payload(payload: Value, network: &Network) -> Result<Self, Malformed> {
+        let version = Version::of(&payload).ok_or(Malformed::Field("x402Version"))?;
+        let accepted = if version == Version::V1 { &payload } else { &payload["accepted"] };
+        if accepted["scheme"] != "exact" {
+            return Err(Malformed::Field("scheme"));
+        }
+        let named: String = parsed(accepted, "network")?;
+        let authorization = &payload["payload"]["authorization"];
+        let number = |field| uint(&authorization[field]).ok_or(Malformed::Field(field));
+        let signature = payload["payload"]["signature"].as_str().and_then(|text| text.strip_prefix("0x"));
+        let signature = signature.and_then(|digits| hex::decode(digits).ok()).filter(|bytes| !bytes.is_empty());
+        Ok(Self {
+            version,
+            network: if network.is_named(&named) { network.id() } else { named },
+            asset: if version == Version::V1 { network.asset } else { parsed(accepted, "asset")? },
+            payer: parsed(authorization, "from")?,
+            to: parsed(authorization, "to")?,
+            amount: Usdc::from_millionths(number("value")?),
+            valid_after: number("validAfter")?,
+            valid_before: number("validBefore")?,
+            nonce: parsed(authorization, "nonce")?,
+            signature: signature.ok_or(Malformed::Field("signature"))?,
+            payload,
+        })
+    }
+
+    /// The value for [`Version::payment_header`].
+    pub fn encode(&self) -> HeaderValue {
+        let mut value = header::encode(&self.payload);
+        value.set_sensitive(true);
+        value
+    }
+}
+
+impl fmt::Debug for Payment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = f.debug_struct("Payment");
+        shown.field("payer", &self.payer).field("to", &self.to).field("amount", &self.amount).finish_non_exhaustive()
+    }
+}
+
+fn parsed<T: FromStr>(object: &Value, field: &'static str) -> Result<T, Malformed> {
+    object[field].as_str().and_then(|text| text.parse().ok()).ok_or(Malformed::Field(field))
+}
+
+/// A uint256 in decimal. One too large for the database becomes the largest that it holds.
+pub(crate) fn uint(value: &Value) -> Option<u64> {
+    let is_decimal = |text: &&str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let from_text = || value.as_str().filter(is_decimal).map(|text| text.parse().unwrap_or(u64::MAX));
+    value.as_u64().or_else(from_text).map(|number| number.min(i64::MAX as u64))
+}
+
+/// A seller's word that a payment was settled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Receipt {
+    /// None when the seller does not know it.
+    pub transaction: Option<Hash>,
+}
+
+impl Receipt {
+    /// The value for [`Version::receipt_header`].
+    pub fn encode(self, version: Version, network: &Network, payer: Address) -> HeaderValue {
+        let transaction = self.transaction.map(|hash| hash.to_string()).unwrap_or_default();
+        let network = version.network_name(network);
+        header::encode(&json!({ "success": true, "transaction": transaction, "network": network, "payer": payer }))
+    }
+
+    pub fn from_headers(headers: &HeaderMap) -> Option<Self> {
+        let given = headers.get(header::PAYMENT_RESPONSE).or_else(|| headers.get(header::X_PAYMENT_RESPONSE));
+        Self::from_json(&header::decode(given?)?)
+    }
+
+    pub fn from_json(receipt: &Value) -> Option<Self> {
+        (receipt["success"] == true).then(|| Self { transaction: parsed(receipt, "transaction").ok() })
+    }
+}
