@@ -131,10 +131,17 @@ impl Registry {
             profile: profile.to_json(),
         };
         fill(&mut record);
-        if !self.store.save_listing(&record).await? {
+        if !self.save(&record).await? {
             return Err(Error::conflict("id_taken", format!("The id `{id}` is taken. Choose another.")));
         }
         self.directory.write().put(record)
+    }
+
+    /// Gives false if another write got in first. One whose answer was lost may have been committed all the same,
+    /// and its key or claim link would be lost with it.
+    async fn save(&self, record: &ListingRecord) -> Result<bool> {
+        let saved = self.store.save_listing(record).await;
+        Ok(matches!(saved, Ok(true)) || self.store.listing(&record.id).await?.as_ref() == Some(record) || saved?)
     }
 
     /// Applies `change` to what the listing is by now: a second time, if another change got in first.
@@ -152,7 +159,7 @@ impl Registry {
             if profile.redirects(&before.profile) {
                 record.endpoint_changed_at = Some(self.clock.now());
             }
-            if self.store.save_listing(&record).await? {
+            if self.save(&record).await? {
                 return self.directory.write().put(record);
             }
             let stored = self.store.listing(&before.id).await?;

@@ -12,7 +12,7 @@ use serde_json::{Map, Value as Json};
 
 use crate::{Error, Listing, Profile, Registry, RegistryMode, Result, TrustObject};
 
-const KEY_PREFIX: &str = "aidress-agent-sk-";
+pub(crate) const KEY_PREFIX: &str = "aidress-agent-sk-";
 const CLAIM_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 const LOOKUP_PATIENCE: Duration = Duration::from_secs(2);
 

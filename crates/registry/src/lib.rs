@@ -39,7 +39,7 @@ pub use profile::{MessageProtocol, Price, Profile};
 pub use relay::{Answer, CallHeaders, CallReply, CallRequest, Hosted, HostedCall, PayReply, PayRequest};
 pub use reviews::ReviewRequest;
 pub use search::{Match, MatchRequest, Paging};
-pub use signature::PublicKey;
+pub use signature::{PublicKey, SpentNonce};
 pub use transactions::{TransactionPage, TransactionQuery, TransactionView};
 pub use view::{AgentDetails, TrustObject};
 

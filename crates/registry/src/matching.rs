@@ -6,13 +6,15 @@ use hawker_flow::Capabilities;
 use rust_stemmers::{Algorithm, Stemmer};
 
 const FILLER: [&str; 9] = ["a", "an", "and", "for", "in", "of", "on", "the", "to"];
+/// A name is read as it is spelt, and with its capitals starting words.
+const READINGS: usize = 2;
 
 #[derive(Default)]
 pub(crate) struct Index {
     by_stem: HashMap<String, Vec<Entry>>,
 }
 
-/// One capability of one listing.
+/// One reading of one capability of one listing.
 #[derive(Clone, Copy)]
 struct Entry {
     place: u32,
@@ -23,9 +25,9 @@ struct Entry {
 
 impl Index {
     pub fn add(&mut self, place: usize, capabilities: &Capabilities) {
-        for (position, capability) in capabilities.iter().enumerate() {
-            let stems = stems(&capability.name);
-            let (words, weight) = (stems.len() as u8, capability.weight);
+        let read = capabilities.iter().flat_map(|it| readings(&it.name).map(|stems| (stems, it.weight)));
+        for (position, (stems, weight)) in read.enumerate() {
+            let words = stems.len() as u8;
             for stem in stems {
                 let entry = Entry { place: place as u32, position: position as u8, words, weight };
                 self.by_stem.entry(stem).or_default().push(entry);
@@ -34,7 +36,7 @@ impl Index {
     }
 
     pub fn remove(&mut self, place: usize, capabilities: &Capabilities) {
-        for stem in capabilities.iter().flat_map(|capability| stems(&capability.name)) {
+        for stem in capabilities.iter().flat_map(|capability| readings(&capability.name)).flatten() {
             let Some(entries) = self.by_stem.get_mut(&stem) else { continue };
             entries.retain(|entry| entry.place as usize != place);
             if entries.is_empty() {
@@ -46,21 +48,26 @@ impl Index {
     /// For each of `places` listings, from 0 to 1: the mean of how well its best capability fits each wanted one.
     pub fn fits(&self, wanted: &[String], places: usize) -> Vec<f32> {
         let (mut total, mut best) = (vec![0.0; places], vec![0.0_f32; places]);
-        let mut shared = vec![[0_u8; Capabilities::MAX]; places];
+        let mut shared = vec![[0_u8; Capabilities::MAX * READINGS]; places];
         for name in wanted {
-            let stems = stems(name);
-            let entries = || stems.iter().filter_map(|stem| self.by_stem.get(stem)).flatten();
-            entries().for_each(|entry| shared[entry.place as usize][usize::from(entry.position)] += 1);
-            for entry in entries() {
-                let place = entry.place as usize;
-                let shared = std::mem::take(&mut shared[place][usize::from(entry.position)]);
-                best[place] = best[place].max(entry.fit(shared, stems.len() as u8));
+            let readings: Vec<_> = readings(name).collect();
+            for stems in &readings {
+                self.entries(stems).for_each(|entry| shared[entry.place as usize][usize::from(entry.position)] += 1);
+                for entry in self.entries(stems) {
+                    let place = entry.place as usize;
+                    let shared = std::mem::take(&mut shared[place][usize::from(entry.position)]);
+                    best[place] = best[place].max(entry.fit(shared, stems.len() as u8));
+                }
             }
-            for place in entries().map(|entry| entry.place as usize) {
+            for place in self.entries(&readings.concat()).map(|entry| entry.place as usize) {
                 total[place] += std::mem::take(&mut best[place]) / wanted.len() as f32;
             }
         }
         total
+    }
+
+    fn entries(&self, stems: &[String]) -> impl Iterator<Item = &Entry> {
+        stems.iter().filter_map(|stem| self.by_stem.get(stem)).flatten()
     }
 }
 
@@ -73,6 +80,21 @@ impl Entry {
         let overlap = f32::from(shared) / f32::from(wanted + self.words - shared);
         overlap * (0.85 + 0.05 * f32::from(self.weight))
     }
+}
+
+/// Nothing tells `GitHub`, which is one word, from `FreightBooking`, which is two, so both are read both ways.
+fn readings(name: &str) -> impl Iterator<Item = Vec<String>> + use<> {
+    let letters: Vec<_> = name.chars().collect();
+    let is_lower = |at: usize| letters.get(at).is_some_and(|letter| letter.is_lowercase());
+    let mut spaced = String::new();
+    for (at, letter) in letters.iter().enumerate() {
+        // The C of `PDFConverter` starts a word, and the F of `PDFs` does not.
+        let starts_word = at > 0 && (is_lower(at - 1) || (is_lower(at + 1) && is_lower(at + 2)));
+        spaced.extend((letter.is_uppercase() && starts_word).then_some(' ').into_iter().chain([*letter]));
+    }
+    let whole = stems(name);
+    let split = (spaced != name).then(|| stems(&spaced)).filter(|split| *split != whole);
+    [whole].into_iter().chain(split)
 }
 
 /// Each once. A name of 100 characters has at most 100.

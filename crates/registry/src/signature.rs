@@ -8,6 +8,7 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use ed25519_dalek::VerifyingKey;
+use hawker_store::{ListingId, Store};
 use http::request::Parts;
 use http::{HeaderMap, StatusCode, header};
 use jiff::{SignedDuration, Timestamp};
@@ -60,9 +61,26 @@ impl From<PublicKey> for String {
     }
 }
 
+pub struct SpentNonce {
+    store: Store,
+    signer: ListingId,
+    nonce: String,
+}
+
+impl SpentNonce {
+    /// Makes its request good once more. Tried only once: a second delete could undo a second use.
+    pub async fn give_back(self) {
+        self.store.release_nonce(&self.signer, &self.nonce).await.ok();
+    }
+}
+
 impl Registry {
     /// The agent that signed this request. A signature is good once.
-    pub async fn agent_with_signature(&self, request: &Parts, body: &[u8]) -> Result<Arc<Listing>, Error> {
+    pub async fn agent_with_signature(
+        &self,
+        request: &Parts,
+        body: &[u8],
+    ) -> Result<(Arc<Listing>, SpentNonce), Error> {
         let now = self.clock.now();
         let signed = Signed::read(request, body, now)?;
         let agent = self.find(&signed.agent_id).ok();
@@ -75,7 +93,7 @@ impl Registry {
             let detail = "The signature's `nonce` was already used. Sign again, with a new one.";
             return Err(Error::new(StatusCode::UNAUTHORIZED, "replayed_signature", detail));
         }
-        Ok(agent.clone())
+        Ok((agent.clone(), SpentNonce { store: self.store.clone(), signer: agent.id.clone(), nonce: signed.nonce }))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
+use futures_util::future::join_all;
 use hawker_store::Observed;
 use jiff::SignedDuration;
 
@@ -53,17 +53,20 @@ impl Registry {
 
     async fn save_observations(&self) -> Result<()> {
         let listings = std::mem::take(&mut *self.observed.lock());
-        let take = |listing: Arc<Listing>| listing.track.unsaved.lock().take().map(|seen| (listing.clone(), seen));
-        let unsaved: Vec<_> = listings.into_iter().filter_map(take).collect();
-        for batch in unsaved.chunks(BATCH as usize) {
-            try_join_all(batch.iter().cloned().map(|(listing, seen)| self.save_observed(listing, seen))).await?;
+        let mut saved = Ok(());
+        for batch in listings.chunks(BATCH as usize) {
+            let answers = join_all(batch.iter().map(|listing| self.save_observed(listing))).await;
+            saved = saved.and(answers.into_iter().collect());
         }
-        Ok(())
+        Ok(saved?)
     }
 
-    async fn save_observed(&self, listing: Arc<Listing>, seen: Observed) -> Result<()> {
-        let saved = self.store.change_reputation(&listing.id, move |sums| trust::merge(&mut sums.observed, &seen));
-        listing.adopt(saved.await?);
+    /// What cannot be saved waits for the next sweep.
+    async fn save_observed(&self, listing: &Arc<Listing>) -> hawker_store::Result<()> {
+        let Some(seen) = listing.track.unsaved.lock().take() else { return Ok(()) };
+        let added = seen.clone();
+        let saved = self.store.change_reputation(&listing.id, move |sums| trust::merge(&mut sums.observed, &added));
+        listing.adopt(saved.await.inspect_err(|_| self.note(listing, &seen))?);
         Ok(())
     }
 }

@@ -4,13 +4,11 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use hawker_flow::RunError;
-use jiff::Timestamp;
 use sqlx::Connection;
 use tempfile::TempPath;
 
 use crate::open::{connect, inspect};
-use crate::sql::{json, sql};
+use crate::sql::sql;
 use crate::writer::Db;
 use crate::{OpenError, Result, Store};
 
@@ -68,20 +66,6 @@ impl Store {
         let verdict = sql!("PRAGMA quick_check(1)").first(&mut db, |row| row.get::<String>("quick_check")).await;
         db.close().await?;
         verdict?.filter(|verdict| verdict != "ok").map_or(Ok(()), |fault| Err(OpenError::Damaged(fault)))
-    }
-
-    /// Ends every unfinished run with `error`, at the cost that its journal shows. Gives their number.
-    pub async fn fail_unfinished_runs(&self, error: &RunError, now: Timestamp) -> Result<u64> {
-        let text = "UPDATE runs SET status = 'error', error = $1, ended_at = $2, result = 'null', steps = '[]',
-            cost = (SELECT CAST(COALESCE(SUM(attempts.cost), 0) AS BIGINT) FROM attempts WHERE run_id = runs.id)
-            WHERE status = 'running'";
-        let failed = self.writer.change(sql!(text, json(error)?, now), |db, fail| {
-            Box::pin(async move {
-                sql!("DELETE FROM recoveries").run(&mut *db).await?;
-                fail.clone().run(db).await
-            })
-        });
-        failed.await
     }
 }
 

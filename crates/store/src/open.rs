@@ -97,7 +97,10 @@ fn address(file: &Path, mode: &str) -> Result<String, sqlx::Error> {
 
 /// Gives the format version of a database that this binary, with this key, may open.
 pub(crate) async fn inspect(file: &Path, key_check: &str) -> Result<usize, OpenError> {
-    let mut db = connect(file, "ro").await?;
+    // A first start that was killed before it had a write-ahead log leaves a journal, which only a writer can undo.
+    let mut journal = file.as_os_str().to_owned();
+    journal.push("-journal");
+    let mut db = connect(file, if Path::new(&journal).exists() { "rw" } else { "ro" }).await?;
     let version = read_version(&mut db, key_check).await;
     db.close().await?;
     version
@@ -180,6 +183,17 @@ mod tests {
         assert_eq!((state(&file).await, state(&copy).await), ((NOW + 1, 0), (NOW, 1)));
         assert!(matches!(Store::open(&file, "key").await, Err(OpenError::Newer(_))));
         Store::check_backup(&copy, "key").await.unwrap();
+    }
+
+    #[tokio::test]
+    async fn a_first_start_that_was_killed_in_mid_write_does_not_stop_the_next() {
+        let [dying, left] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let mut db = connect(&dying.path().join("hawker.db"), "rwc").await.unwrap();
+        db.execute("PRAGMA cache_size = 1; BEGIN; CREATE TABLE half AS SELECT zeroblob(1000000)").await.unwrap();
+        for name in ["hawker.db", "hawker.db-journal"] {
+            assert!(std::fs::copy(dying.path().join(name), left.path().join(name)).unwrap() > 0);
+        }
+        Store::open(&left.path().join("hawker.db"), "key").await.unwrap().ping().await.unwrap();
     }
 
     #[tokio::test]

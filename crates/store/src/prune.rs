@@ -85,7 +85,7 @@ impl Store {
         Ok(())
     }
 
-    async fn delete_all(&self, table: &str, key: &str, condition: &str, bound: i64) -> Result<()> {
+    pub(crate) async fn delete_all(&self, table: &str, key: &str, condition: &str, bound: i64) -> Result<()> {
         let find = format!("SELECT {key} FROM {table} WHERE {condition} LIMIT $2");
         let delete = sql!(AssertSqlSafe(format!("DELETE FROM {table} WHERE ({key}) IN ({find})")), bound, BATCH_ROWS);
         let any = sql!(AssertSqlSafe(find), bound, 1_u32);

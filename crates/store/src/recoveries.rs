@@ -4,12 +4,18 @@ use std::time::Duration;
 
 use hawker_flow::RunError;
 use jiff::Timestamp;
+use sqlx::AssertSqlSafe;
 
 use crate::sql::{Row, Statement, json, params, sql};
 use crate::writer::Insert;
 use crate::{AgentId, Result, RunId, Store};
 
 const PAGE: u32 = 100;
+
+/// Ends unfinished runs with the error `$1` at the time `$2`, at the cost that their journals show.
+const GIVE_UP: &str = "UPDATE runs SET status = 'error', error = $1, ended_at = $2, result = 'null', steps = '[]',
+    cost = (SELECT CAST(COALESCE(SUM(attempts.cost), 0) AS BIGINT) FROM attempts WHERE run_id = runs.id)
+    WHERE status = 'running'";
 
 const WRITE_PROGRESS: Insert = Insert {
     head: "INSERT INTO recoveries (run_id, ran_ms, crashes, handed_over) VALUES",
@@ -45,7 +51,9 @@ pub struct Backlog {
 impl Store {
     pub async fn backlogs(&self) -> Result<Vec<Backlog>> {
         let text = "SELECT agent_id, MAX(id) AS last_id FROM runs WHERE status = 'running' GROUP BY agent_id";
-        sql!(text).all(&self.readers, |row| Ok(Backlog { agent: row.get("agent_id")?, last: row.get("last_id")? })).await
+        sql!(text)
+            .all(&self.readers, |row| Ok(Backlog { agent: row.get("agent_id")?, last: row.get("last_id")? }))
+            .await
     }
 
     /// The next few that are still unfinished, oldest first.
@@ -71,10 +79,19 @@ impl Store {
 
     /// Fails an unfinished run without reading it. Its journal stays, for a resume.
     pub async fn give_up_run(&self, run: &RunId, error: &RunError, now: Timestamp) -> Result<()> {
-        let text = "UPDATE runs SET status = 'error', error = $2, ended_at = $3, steps = '[]',
-            cost = (SELECT CAST(COALESCE(SUM(attempts.cost), 0) AS BIGINT) FROM attempts WHERE run_id = $1)
-            WHERE id = $1 AND status = 'running'";
-        self.writer.run_all(vec![sql!(text, run, json(error)?, now), forget_progress(run)]).await
+        let give_up = sql!(AssertSqlSafe(format!("{GIVE_UP} AND id = $3")), json(error)?, now, run);
+        self.writer.run_all(vec![give_up, forget_progress(run)]).await
+    }
+
+    /// Gives their number.
+    pub async fn fail_unfinished_runs(&self, error: &RunError, now: Timestamp) -> Result<u64> {
+        let failed = self.writer.change(sql!(GIVE_UP, json(error)?, now), |db, fail| {
+            Box::pin(async move {
+                sql!("DELETE FROM recoveries").run(&mut *db).await?;
+                fail.clone().run(db).await
+            })
+        });
+        failed.await
     }
 }
 

@@ -10,6 +10,7 @@ use crate::{Error, Listing, Result};
 
 pub(super) const MCP_SESSION: &str = "mcp-session-id";
 pub(super) const IDEMPOTENCY_KEY: &str = "idempotency-key";
+pub(super) const ORG_KEY_PREFIX: &str = "hawker-sk-";
 const MAX_FORWARDED: usize = 64;
 const MAX_FORWARDED_BYTES: usize = 32 * 1024;
 
@@ -40,13 +41,14 @@ const NOT_SHOWN: [&str; 9] = [
     "set-cookie",
 ];
 
-/// The headers of a call that concern the receiver. The caller's credential is not among them.
+/// The headers of a call that concern the receiver. The caller's credential is not passed on.
 #[derive(Default)]
 pub struct CallHeaders {
     /// An x402 proof, or `Payment <credential>`.
     pub payment: Option<HeaderValue>,
     pub mcp_session: Option<HeaderValue>,
     pub idempotency_key: Option<HeaderValue>,
+    org_key_digest: Option<String>,
 }
 
 impl CallHeaders {
@@ -56,6 +58,9 @@ impl CallHeaders {
             payment: payment::proof(headers).cloned(),
             mcp_session: given(MCP_SESSION),
             idempotency_key: given(IDEMPOTENCY_KEY),
+            org_key_digest: given("x-api-key")
+                .filter(|key| key.as_bytes().starts_with(ORG_KEY_PREFIX.as_bytes()))
+                .map(digest),
         }
     }
 
@@ -66,14 +71,16 @@ impl CallHeaders {
             let most = format!("{MAX_FORWARDED} headers and {} KB", MAX_FORWARDED_BYTES / 1024);
             return Err(Error::invalid(format!("`forwarded_headers` may hold at most {most}. Send fewer.")));
         }
-        let mut headers = HeaderMap::new();
+        let (mut headers, own_keys) = (HeaderMap::new(), [&caller.record.key_digest, &self.org_key_digest]);
         for (name, value) in forwarded {
             let name = HeaderName::try_from(name).map_err(|_| {
                 Error::invalid("A name in `forwarded_headers` is not a header's. Use letters, digits and dashes.")
             })?;
-            let is_own_key = value.split_whitespace().any(|word| caller.record.key_digest == Some(digest(word)));
+            let is_own_key = value.split_whitespace().any(|word| own_keys.contains(&&Some(digest(word))));
             let value = HeaderValue::try_from(value.trim_matches([' ', '\t'])).map_err(|_| {
-                Error::invalid(format!("`forwarded_headers.{name}` holds a line break or a control character."))
+                Error::invalid(format!(
+                    "`forwarded_headers.{name}` holds a line break or something else that is not printable ASCII."
+                ))
             })?;
             if is_forwarded(&name) && !is_own_key {
                 headers.append(name, value);

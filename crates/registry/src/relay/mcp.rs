@@ -19,7 +19,7 @@ use url::Url;
 use super::answer::media_type;
 use super::headers::{IDEMPOTENCY_KEY, MCP_SESSION};
 use super::transport::{Failure, JSON, PATIENCE, post_json};
-use super::{Answer, log_if_lost, payment};
+use super::{Answer, payment, record_patiently};
 use crate::{Error, Listing, ListingId, Registry, Result};
 
 const VERSION: &str = "mcp-protocol-version";
@@ -143,8 +143,8 @@ impl Registry {
         }
         if let Some(id) = issued.as_ref().filter(|id| held.as_ref() != Some(id)) {
             let now = self.clock.now();
-            let session = McpSession { version, expires_at: now + SESSION_LIFETIME };
-            log_if_lost(self.store.save_mcp_session(caller, receiver, &digest(id), &session, now).await);
+            let (id, session) = (digest(id), McpSession { version, expires_at: now + SESSION_LIFETIME });
+            record_patiently(|| self.store.save_mcp_session(caller, receiver, &id, &session, now)).await;
         }
         answer.mcp_session = issued.and_then(|id| id.to_str().ok().map(Into::into));
         Ok(answer)

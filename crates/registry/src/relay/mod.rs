@@ -15,7 +15,7 @@ mod transport;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hawker_store::{CallOutcome, Transaction};
 use http::{HeaderMap, HeaderValue, StatusCode};
@@ -33,6 +33,7 @@ pub use self::pay::{PayReply, PayRequest};
 use crate::{Error, Listing, ListingId, Registry, Result, TransactionId};
 
 const MAX_MESSAGE_BYTES: usize = 64 * 1024;
+const WRITE_RETRY_PAUSES_MS: [u64; 5] = [25, 75, 200, 400, 800];
 
 #[derive(Deserialize, JsonSchema)]
 pub struct CallRequest {
@@ -105,7 +106,8 @@ impl Registry {
             caller: caller.id.clone(),
             receiver: receiver.id.clone(),
             started_at: self.clock.now(),
-            review_by: exchange.is_reviewable().then(|| self.window_end()),
+            // Only the outcome says whether there is anything to review.
+            review_by: None,
             outcome: None,
         };
         self.store.save_transaction(&transaction).await?;
@@ -115,7 +117,7 @@ impl Registry {
             Ok(ended) => (Some(ended.outcome.clone()), ended.review_by),
             Err(refusal) => (Some(CallOutcome { status: refusal.status.as_u16(), latency_ms: 0, receipt: None }), None),
         };
-        log_if_lost(self.store.save_transaction(&transaction).await);
+        let is_recorded = record_patiently(|| self.store.save_transaction(&transaction)).await;
         let Ended { answer, review_by, .. } = ended?;
         Ok(CallReply {
             agent_id: transaction.receiver,
@@ -123,7 +125,7 @@ impl Registry {
             body: answer.json(),
             response_headers: headers::shown(&answer.headers),
             transaction_id: transaction.id,
-            review_reminder: self.reminder(review_by.is_some()),
+            review_reminder: self.reminder(is_recorded && review_by.is_some()),
             mcp_session_id: answer.mcp_session,
             answered: answer.answered,
         })
@@ -158,8 +160,8 @@ impl Registry {
     }
 
     async fn exchange(&self, hosted: &Arc<impl Hosted>, exchange: Exchange<'_>) -> Result<Ended> {
-        let is_reviewable = exchange.is_reviewable();
         let Exchange { caller, receiver, outgoing, headers, session } = exchange;
+        let is_reviewable = caller.may_review(receiver) && !outgoing.is_plumbing();
         let (paid, started) = (payment::is_carried(&headers), Instant::now());
         // All but the commonest are boxed, or they would swell the future of every call.
         let answered = match outgoing {
@@ -200,12 +202,6 @@ impl Registry {
     }
 }
 
-impl Exchange<'_> {
-    fn is_reviewable(&self) -> bool {
-        self.caller.may_review(self.receiver) && !self.outgoing.is_plumbing()
-    }
-}
-
 fn checked(message: Box<RawValue>) -> Result<Box<RawValue>> {
     if message.get().len() > MAX_MESSAGE_BYTES {
         let detail = format!("`message` is over {} KB. Send less.", MAX_MESSAGE_BYTES / 1024);
@@ -217,9 +213,14 @@ fn checked(message: Box<RawValue>) -> Result<Box<RawValue>> {
     Ok(message)
 }
 
-/// For writes after the receiver has acted. Its answer may have been paid for, and a refusal would invite a second call.
-fn log_if_lost(written: hawker_store::Result<()>) {
-    if let Err(error) = written {
-        tracing::error!(%error, "cannot record how a call ended");
+/// For writes after the receiver has acted. Its answer may have been paid for, and a refusal would invite a second
+/// call, so the reply goes out even if this gives false.
+async fn record_patiently<F: Future<Output = hawker_store::Result<()>>>(write: impl Fn() -> F) -> bool {
+    for pause in WRITE_RETRY_PAUSES_MS {
+        if write().await.is_ok() {
+            return true;
+        }
+        tokio::time::sleep(Duration::from_millis(pause)).await;
     }
+    write().await.inspect_err(|error| tracing::error!(%error, "cannot record how a call ended")).is_ok()
 }

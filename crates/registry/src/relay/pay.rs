@@ -10,15 +10,17 @@ use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use jiff::SignedDuration;
 use serde_json::value::{RawValue, to_raw_value};
 
+use super::headers::ORG_KEY_PREFIX;
 use super::outgoing::Outgoing;
-use super::{CallHeaders, Ended, Hosted, a2a, checked, log_if_lost, payment};
+use super::{CallHeaders, Ended, Hosted, a2a, checked, payment, record_patiently};
+use crate::identity::KEY_PREFIX;
 use crate::{Error, Listing, MessageProtocol, Registry, Result, TransactionId};
 
 const UNUSED_LIFETIME: SignedDuration = SignedDuration::from_mins(10);
 const PROOF_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 /// These become the registry's own headers, so a receiver sets no others.
 const PASSED_BACK: [&str; 4] = ["content-type", "payment-required", "retry-after", "www-authenticate"];
-const REGISTRY_KEY_PREFIXES: [&str; 2] = ["aidress-agent-sk-", "hawker-sk-"];
+const REGISTRY_KEY_PREFIXES: [&str; 2] = [KEY_PREFIX, ORG_KEY_PREFIX];
 
 /// A wallet's request, as it came.
 pub struct PayRequest {
@@ -70,7 +72,7 @@ impl Registry {
         // A wallet first shakes hands or asks for the price again, which must not use up the `call_ref`.
         if proof.is_some() || (answer.status.is_success() && !is_plumbing) {
             (transaction.outcome, transaction.review_by) = (Some(outcome), review_by);
-            log_if_lost(self.store.complete_transaction(&transaction).await);
+            record_patiently(|| self.store.complete_transaction(&transaction)).await;
         }
         let is_passed = |name: &str| PASSED_BACK.contains(&name) || payment::RECEIPTS.contains(&name);
         let headers = answer.headers.iter().filter(|(name, _)| is_passed(name.as_str()));

@@ -51,3 +51,25 @@ async fn the_index_follows_changes_and_an_unproved_org_finds_nothing() {
     check(&fixture);
     check(&fixture.restart().await);
 }
+
+#[tokio::test]
+async fn capitals_may_start_words_or_not() {
+    let fixture = Fixture::new().await;
+    for id in ["FreightBooking", "GitHub", "youtube", "PDFConverter", "mergePDFs", "hotel_booking"] {
+        fixture.register(id, None, json!({"capabilities": [id], "endpoint_url": ENDPOINT})).await;
+    }
+    let wanting = |name: &str| found(&fixture, json!({"required_capabilities": name}));
+    for (name, id) in [
+        ("book freight", "FreightBooking"),
+        ("freightbooking", "FreightBooking"),
+        ("github", "GitHub"),
+        ("YouTube", "youtube"),
+        ("convert pdf", "PDFConverter"),
+        ("merge PDFs", "mergePDFs"),
+        ("bookHotel", "hotel_booking"),
+    ] {
+        assert_eq!(wanting(name), [id], "{name}");
+    }
+    fixture.registry.withdraw(&fixture.credentials("FreightBooking"), "FreightBooking").await.unwrap();
+    assert_eq!(wanting("book freight"), [""; 0]);
+}

@@ -40,8 +40,8 @@ impl Fixture {
         Credentials { agent: Some(self.registry.find(id).unwrap()), org: None }
     }
 
-    /// Records a call as the relay does: with no status if the server stopped before it replied.
-    async fn called(&self, caller: &str, receiver: &str, status: Option<u16>) -> TransactionId {
+    /// Records a call that has ended, as the relay does.
+    async fn called(&self, caller: &str, receiver: &str) -> TransactionId {
         let now = self.registry.clock.now();
         let transaction = Transaction {
             id: TransactionId::generate(),
@@ -49,7 +49,7 @@ impl Fixture {
             receiver: receiver.into(),
             started_at: now,
             review_by: Some(now + self.registry.config.review_window),
-            outcome: status.map(|status| CallOutcome { status, latency_ms: 1, receipt: None }),
+            outcome: Some(CallOutcome { status: 200, latency_ms: 1, receipt: None }),
         };
         self.registry.store.save_transaction(&transaction).await.unwrap();
         transaction.id
@@ -62,7 +62,7 @@ impl Fixture {
     }
 
     async fn call_and_review(&self, caller: &str, receiver: &str, score: u32) -> TrustObject {
-        self.review(caller, &self.called(caller, receiver, Some(200)).await, score).await.unwrap()
+        self.review(caller, &self.called(caller, receiver).await, score).await.unwrap()
     }
 
     fn score(&self, id: &str) -> u32 {

@@ -17,7 +17,7 @@ async fn two_agents() -> Fixture {
 #[tokio::test]
 async fn a_missed_review_costs_two_points_once_across_restarts() {
     let fixture = two_agents().await;
-    let missed = fixture.called("caller", "receiver", Some(200)).await;
+    let missed = fixture.called("caller", "receiver").await;
     fixture.registry.clock.advance(DAY - SignedDuration::from_mins(10));
     fixture.registry.sweep().await.unwrap();
     assert_eq!(fixture.score("caller"), 75);
@@ -38,7 +38,7 @@ async fn a_missed_review_costs_two_points_once_across_restarts() {
 #[tokio::test]
 async fn penalties_stop_at_one_point_and_end_after_90_days() {
     let fixture = two_agents().await;
-    join_all((0..450).map(|_| fixture.called("caller", "receiver", Some(500)))).await;
+    join_all((0..450).map(|_| fixture.called("caller", "receiver"))).await;
     for (days, missed, score) in [(2, 450, 1), (88, 450, 1), (2, 0, 75)] {
         fixture.registry.clock.advance(DAY * days);
         fixture.registry.sweep().await.unwrap();
@@ -48,9 +48,8 @@ async fn penalties_stop_at_one_point_and_end_after_90_days() {
 }
 
 #[tokio::test]
-async fn a_reviewed_call_and_one_that_a_crash_cut_short_cost_nothing() {
+async fn a_reviewed_call_costs_nothing() {
     let fixture = two_agents().await;
-    fixture.called("caller", "receiver", None).await;
     fixture.call_and_review("caller", "receiver", 9).await;
     fixture.registry.clock.advance(DAY * 2);
     fixture.registry.sweep().await.unwrap();
@@ -60,11 +59,23 @@ async fn a_reviewed_call_and_one_that_a_crash_cut_short_cost_nothing() {
 #[tokio::test]
 async fn of_many_reviews_of_one_call_one_is_taken() {
     let fixture = two_agents().await;
-    let call = fixture.called("caller", "receiver", Some(200)).await;
+    let call = fixture.called("caller", "receiver").await;
     let answers = join_all((0..10).map(|_| fixture.review("caller", &call, 10))).await;
     let refusals: Vec<_> = answers.into_iter().filter_map(|answer| Some(answer.err()?.status.as_u16())).collect();
     assert_eq!(refusals, [409; 9]);
     // (4 * 40 + 0.75 * 100) / 4.75
     let receiver = fixture.restart().await.registry.verify("receiver").unwrap();
     assert_eq!((receiver.transaction_count, receiver.trust_score), (1, 49));
+}
+
+#[tokio::test]
+async fn a_sweep_that_cannot_write_loses_no_evidence() {
+    let fixture = two_agents().await;
+    let registry = &fixture.registry;
+    registry.observe(&registry.find("caller").unwrap(), &registry.find("receiver").unwrap(), true, 1);
+    registry.store.close().await;
+    for _ in 0..2 {
+        registry.sweep().await.unwrap_err();
+        assert_eq!(registry.verify("receiver").unwrap().evidence.observed_calls, 1);
+    }
 }

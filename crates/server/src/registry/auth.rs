@@ -1,13 +1,18 @@
 //! Who is asking the registry. Every handler takes one of these, and so every request meets the rate limit.
 
+use std::sync::mpsc;
+
 use aide::OperationInput;
 use aide::generate::GenContext;
 use aide::openapi::Operation;
 use aide::transform::{TransformOpenApi, TransformOperation};
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::Next;
+use axum::response::Response;
 use bytes::Bytes;
-use hawker_registry::{Credentials, Error, Org};
+use hawker_registry::{Credentials, Error, Org, SpentNonce};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -100,13 +105,36 @@ async fn authenticate(request: Request, app: &App) -> Result<(Credentials, Bytes
     let MaybeOrg(org) = MaybeOrg::from_request_parts(&mut parts, app).await?;
     let bytes = body::read(body, MAX_BODY_BYTES).await?;
     let registry = app.runtime.registry();
-    let is_signed = ["signature", "signature-input"].iter().any(|name| parts.headers.contains_key(*name));
     let agent = match bearer_key(&parts.headers) {
         Some(key) => Some(registry.agent_with_key(key)?),
-        None if is_signed => Some(registry.agent_with_signature(&parts, &bytes).await?),
+        None if is_signed(&parts.headers) => {
+            let (agent, nonce) = registry.agent_with_signature(&parts, &bytes).await?;
+            if let Some(spent) = parts.extensions.get::<mpsc::Sender<SpentNonce>>() {
+                spent.send(nonce).ok();
+            }
+            Some(agent)
+        }
         None => None,
     };
     Ok((Credentials { agent, org }, bytes))
+}
+
+fn is_signed(headers: &HeaderMap) -> bool {
+    ["signature", "signature-input"].iter().any(|name| headers.contains_key(*name))
+}
+
+/// The Aidress SDK answers a 503 by sending the same signature again. Nothing was done, so that is no replay.
+pub async fn spare_nonce_on_503(mut request: Request, next: Next) -> Response {
+    if !is_signed(request.headers()) {
+        return next.run(request).await;
+    }
+    let (spend, spent) = mpsc::channel::<SpentNonce>();
+    request.extensions_mut().insert(spend);
+    let response = next.run(request).await;
+    if let (StatusCode::SERVICE_UNAVAILABLE, Ok(nonce)) = (response.status(), spent.try_recv()) {
+        nonce.give_back().await;
+    }
+    response
 }
 
 pub fn describe_schemes(api: TransformOpenApi) -> TransformOpenApi {

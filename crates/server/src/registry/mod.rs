@@ -11,6 +11,7 @@ mod reviews;
 
 use aide::axum::ApiRouter;
 use axum::http::Uri;
+use axum::middleware::from_fn;
 use axum::response::{IntoResponse, Response};
 use hawker_registry::RegistryMode;
 use hawker_runtime::Error;
@@ -32,6 +33,7 @@ pub fn routes(mode: RegistryMode) -> ApiRouter<App> {
         .merge(calls::routes())
         .merge(reviews::routes())
         .merge(orgs::routes())
+        .layer(from_fn(auth::spare_nonce_on_503))
 }
 
 /// Every path but the API's is taken to be the registry's, whose clients read refusals in its shape.

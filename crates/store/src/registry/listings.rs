@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::sql::{Row, Statement, params, sql};
 use crate::{AgentId, ListingId, Result, Store, WorkspaceId};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ListingRecord {
     pub id: ListingId,
     /// Counts its changes from 1.

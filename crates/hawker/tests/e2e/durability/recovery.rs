@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::shop::all_runs_end;
-use crate::api::{chain, node, run_path};
+use crate::api::{chain, node, public, run_path};
 use crate::support::{Builder, Call, Receiver, Server, eventually};
 
 /// A receiver that holds each request until its path is opened, and the agent `call`, which requests the path in its
@@ -29,7 +29,7 @@ impl Gate {
         let params = json!({ "method": method, "url": receiver.url("/{{in}}"), "costUsdc": 0.01, "timeoutMs": 30_000 });
         let mut send = node("send", "http", params);
         send["retry"] = json!({ "attempts": 10 });
-        server.launch(&chain("call", "input", [send]), &json!({})).await;
+        server.launch(&chain("call", "input", [send]), &public()).await;
         (Self { receiver, opened }, server)
     }
 
@@ -159,7 +159,9 @@ async fn sigterm_lets_runs_finish_and_hands_over_the_rest_without_counting_a_cra
         gate.crash(&mut server, 1).await;
     }
     let [quick, left] = ["quick", "left"].map(|path| tokio::spawn(call(&server, path).into_future()));
-    gate.receiver.wait_for(8).await;
+    let message = json!({ "params": { "message": { "parts": [{ "data": "relayed" }] } } });
+    let relayed = tokio::spawn(server.call(&server.register("caller", json!({})).await, "call", message).into_future());
+    gate.receiver.wait_for(9).await;
 
     server.process.signal("TERM").await;
     eventually("the port to close", async || server.get("/health").try_send().await.err()).await;
@@ -167,10 +169,13 @@ async fn sigterm_lets_runs_finish_and_hands_over_the_rest_without_counting_a_cra
     quick.await.unwrap().expect(200);
     let left = left.await.unwrap().expect(503);
     assert_eq!(left["error"]["code"], "shutting_down");
+    // From the registry a 503 says that nothing was sent, and its clients send the call again.
+    relayed.await.unwrap().refuses(500, "The run was accepted");
     server.process.wait().await.success();
 
     gate.open("slow");
     gate.open("left");
+    gate.open("relayed");
     server.restart().await;
     call(&server, "slow").await.expect(200);
     assert_eq!(call(&server, "left").await.expect(200)["runId"], left["error"]["details"]["runId"]);

@@ -12,8 +12,17 @@ const ITEMS: usize = 2;
 /// The run, an intent and a result for both effects of each item, and the end.
 const WRITES: usize = 1 + ITEMS * 4 + 1;
 
-fn faulty() -> Builder {
-    Server::builder().env("STORE_FAULTS", SCRIPT).file(SCRIPT, "")
+impl Builder {
+    pub fn faulty(self) -> Self {
+        self.env("STORE_FAULTS", SCRIPT).file(SCRIPT, "")
+    }
+}
+
+impl Server {
+    /// One letter for each of the next commits.
+    pub fn fail_commits(&self, script: &str) {
+        self.folder().write(SCRIPT, script);
+    }
 }
 
 async fn until_answered(call: Call) -> Value {
@@ -22,11 +31,11 @@ async fn until_answered(call: Call) -> Value {
 
 #[tokio::test]
 async fn a_run_goes_on_whichever_write_fails() {
-    let (shop, server) = Shop::open(faulty(), 1).await;
+    let (shop, server) = Shop::open(Server::builder().faulty(), 1).await;
     let mut accepted = Vec::new();
     for faults in ["B", "A", "BBB", "AAA", "AB"] {
         for write in 0..WRITES {
-            server.folder().write(SCRIPT, ".".repeat(write) + faults);
+            server.fail_commits(&(".".repeat(write) + faults));
             let call = order(&server, accepted.len(), ITEMS);
             let first = call.clone().await;
             assert!(first.status == 200 || first.status == 503, "{faults} at {write}: {}", first.text);
@@ -42,14 +51,14 @@ async fn a_run_goes_on_whichever_write_fails() {
 
 #[tokio::test]
 async fn a_run_is_recovered_whichever_write_was_its_servers_last() {
-    let (shop, mut server) = Shop::open(faulty(), 1).await;
+    let (shop, mut server) = Shop::open(Server::builder().faulty(), 1).await;
     let mut accepted = Vec::new();
     for last in ["B", "A"] {
         for write in 0..WRITES {
-            server.folder().write(SCRIPT, ".".repeat(write) + last + &"B".repeat(1_000));
+            server.fail_commits(&(".".repeat(write) + last + &"B".repeat(1_000)));
             order(&server, accepted.len(), ITEMS).await.expect(503);
             server.kill().await;
-            server.folder().write(SCRIPT, "");
+            server.fail_commits("");
             server.restart().await;
             accepted.push(order(&server, accepted.len(), ITEMS).await.expect(200));
         }
@@ -62,8 +71,8 @@ async fn a_run_is_recovered_whichever_write_was_its_servers_last() {
 /// The writer sends each write of a failed batch again, also if the batch was committed after all.
 #[tokio::test]
 async fn runs_that_share_a_failed_commit_are_each_run_once() {
-    let (shop, server) = Shop::open(faulty(), 2).await;
-    server.folder().write(SCRIPT, ".A..A.B".repeat(100));
+    let (shop, server) = Shop::open(Server::builder().faulty(), 2).await;
+    server.fail_commits(&".A..A.B".repeat(100));
     let accepted = join_all((0..20).map(|number| until_answered(order(&server, number, ITEMS)))).await;
     let audit = shop.audit(&server, &accepted).await;
     assert_eq!((audit.runs, audit.repeated_puts, audit.unknown_outcomes), (20, 0, 0));
@@ -71,10 +80,10 @@ async fn runs_that_share_a_failed_commit_are_each_run_once() {
 
 #[tokio::test]
 async fn a_resume_whose_answer_is_lost_still_ends() {
-    let server = faulty().start().await;
+    let server = Server::builder().faulty().start().await;
     server.launch(&chain("no", "input", [node("no", "fail", json!({ "message": "no" }))]), &json!({})).await;
     let run = run_path(&server.post("/api/agents/no/run", &json!({})).await.expect(500));
-    server.folder().write(SCRIPT, "A");
+    server.fail_commits("A");
     assert_eq!(server.post(&format!("{run}/resume"), &json!({})).await.expect(500)["error"]["code"], "failed");
     assert_eq!(server.folder().read(SCRIPT), "");
 }

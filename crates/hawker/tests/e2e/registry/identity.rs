@@ -133,3 +133,13 @@ async fn a_closed_registry_takes_only_orgs() {
     server.register_in(&server.admin_key, "member", json!({})).await;
     assert_eq!(server.listing("member").await["verified"], true);
 }
+
+#[tokio::test]
+async fn a_commit_whose_answer_is_lost_still_gives_its_key() {
+    let mut server = Server::builder().faulty().start().await;
+    server.fail_commits("AAA");
+    let agent = server.register("agent", json!({})).await;
+    let rotated = server.post("/rotate", &json!({ "agent_id": "agent" })).key(&agent.key).await.expect(200);
+    server.restart().await;
+    server.get("/transactions").key(text(&rotated["agent_key"])).await.expect(200);
+}

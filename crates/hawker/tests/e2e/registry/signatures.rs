@@ -109,6 +109,26 @@ async fn a_nonce_is_good_once_also_in_a_race_and_across_a_restart() {
 }
 
 #[tokio::test]
+async fn a_503_does_not_spend_the_nonce() {
+    let receiver = Receiver::ok().await;
+    let server = Server::builder().faulty().allow_endpoint(&receiver).start().await;
+    register_signer(&server).await;
+    server.register("echo", raw(&receiver)).await;
+    let call = json!({ "caller_agent_id": "signer", "agent_id": "echo", "message": {} });
+    for (path, body) in [("/rotate", json!({ "agent_id": "signer" })), ("/call", call)] {
+        let signed = Signature::of(path, path).post(&server, path, &body);
+        // The nonce's own write, and then the one after it.
+        for faults in ["B", ".B"] {
+            server.fail_commits(faults);
+            signed.clone().await.expect(503);
+        }
+        signed.clone().await.expect(200);
+        assert_eq!(signed.await.expect(401)["error"], "replayed_signature");
+    }
+    assert_eq!(receiver.requests().len(), 1);
+}
+
+#[tokio::test]
 async fn a_stale_altered_or_partial_signature_is_refused_and_spends_nothing() {
     let server = Server::start().await;
     register_signer(&server).await;

@@ -8,9 +8,9 @@ use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::{Pair, REMINDER, assert_refusal};
+use super::{NO_REVIEW, Pair, REMINDER, assert_refusal};
 use crate::registry::{merged, raw};
-use crate::support::{Receiver, eventually};
+use crate::support::{Receiver, Server, eventually};
 
 /// Holds every request to `/` until the token is cancelled.
 async fn held() -> (Receiver, CancellationToken) {
@@ -94,8 +94,40 @@ async fn a_call_is_on_disk_before_it_is_sent_and_its_outcome_before_the_reply() 
     release.cancel();
     pair.call(json!({})).await.expect(200);
     pair.server.restart().await;
-    let statuses: Value = pair.transactions().await.iter().map(|kept| kept["status_code"].clone()).collect();
-    assert_eq!(statuses, json!([200, null]));
+    let kept: Value = pair.transactions().await.iter().map(|it| json!([it["status_code"], it["review"]])).collect();
+    assert_eq!(kept, json!([[200, "open"], [null, "none"]]));
+}
+
+#[tokio::test]
+async fn a_call_under_way_takes_no_review() {
+    let (receiver, release) = held().await;
+    let pair = Pair::new(&receiver, json!({})).await;
+    let call = tokio::spawn(pair.call(json!({})).into_future());
+    receiver.wait_for(1).await;
+    let id = pair.transactions().await[0]["transaction_id"].take();
+    pair.server.review(&pair.caller, &id, false, 1).await.refuses(410, "has not ended");
+    let by_pair = json!({ "receiver_agent_id": "receiver", "success": true, "score": 9.0 });
+    let by_pair = pair.server.post("/review", &by_pair).key(&pair.caller.key);
+    by_pair.clone().await.expect(404);
+    release.cancel();
+    call.await.unwrap().expect(200);
+    by_pair.await.expect(200);
+}
+
+#[tokio::test]
+async fn an_outcome_is_written_again_and_an_answer_goes_out_even_without_it() {
+    // A 4xx is no evidence, so no sweep has anything to commit.
+    let receiver = Receiver::start(|_| async { http::StatusCode::CONFLICT }).await;
+    let server = Server::builder().faulty().allow_endpoint(&receiver).start().await;
+    server.register("receiver", raw(&receiver)).await;
+    let pair = Pair { caller: server.register("caller", json!({})).await, server };
+    for (faults, reminder, kept) in [(".BAB", REMINDER, json!(409)), (".BBBBBBBBB", NO_REVIEW, Value::Null)] {
+        pair.server.fail_commits(faults);
+        let reply = pair.call(json!({})).await.expect(200);
+        assert_eq!((&reply["status_code"], &reply["review_reminder"]), (&json!(409), &json!(reminder)));
+        assert_eq!(pair.transactions().await[0]["status_code"], kept);
+    }
+    assert_eq!(receiver.requests().len(), 2);
 }
 
 #[tokio::test]

@@ -174,3 +174,15 @@ async fn a_call_to_oneself_or_ones_org_needs_no_review() {
     }
     assert_eq!(server.call(&member, "lone", json!({})).await.expect(200)["review_reminder"], REMINDER);
 }
+
+#[tokio::test]
+async fn the_org_key_that_a_call_is_made_with_is_not_forwarded() {
+    let receiver = Receiver::ok().await;
+    let pair = Pair::new(&receiver, json!({})).await;
+    let org = pair.server.org("acme").await;
+    pair.server.register_in(&org, "member", json!({})).await;
+    let forwarded = json!({ "X-API-KEY": org, "Authorization": "Bearer hawker-sk-elsewhere" });
+    pair.call_with(json!({ "caller_agent_id": "member", "forwarded_headers": forwarded })).org(&org).await.expect(200);
+    let headers = &receiver.requests()[0].headers;
+    assert!(!headers.contains_key("x-api-key") && headers.contains_key("authorization"), "{headers:?}");
+}
