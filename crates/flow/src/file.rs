@@ -77,10 +77,13 @@ pub(crate) struct Retry {
     #[serde(default = "Retry::default_backoff_ms")]
     #[schemars(range(max = 60_000))]
     pub backoff_ms: u64,
+    /// Set in a node type's own default, so that only an author's `retry` multiplies the worst case.
+    #[serde(skip)]
+    pub only_if_free: bool,
 }
 
 impl Retry {
-    pub const NEVER: Self = Self { attempts: 1, backoff_ms: 0 };
+    pub const NEVER: Self = Self { attempts: 1, backoff_ms: 0, only_if_free: false };
 
     fn default_backoff_ms() -> u64 {
         500

@@ -10,7 +10,7 @@ use secrecy::SecretString;
 use serde::{Deserialize, Deserializer, Serialize};
 use url::Url;
 
-use crate::{Failure, Step, Usdc};
+use crate::{Failure, Market, Services, Step, Usdc};
 
 /// The journal, the daily budget and the network, as one run sees them.
 ///
@@ -25,6 +25,17 @@ pub trait Host: Send + Sync {
 
     /// Sends a request through the outbound guard. Dropping the future abandons the request.
     fn send(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpReply, Failure>>;
+
+    /// The models and upstreams that this run may use.
+    fn services(&self) -> &Services;
+
+    /// Sends a request to one of those services, at any address. A redirect is a reply like any other.
+    fn send_trusted(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpReply, Failure>>;
+
+    /// None for a host that cannot buy.
+    fn market(&self) -> Option<&dyn Market> {
+        None
+    }
 
     /// Hears of each node, at every depth: with status `running` before one that waits, and always when it ends.
     fn observe(&self, step: Step);
@@ -80,7 +91,15 @@ pub struct HttpRequest {
     pub body: Option<Bytes>,
     /// Such a body must not follow a redirect to another origin.
     pub body_holds_secret: bool,
+    pub follow_redirects: bool,
     pub timeout: Duration,
+}
+
+impl HttpRequest {
+    pub(crate) fn post(url: Url, headers: HeaderMap, body: String, timeout: Duration) -> Self {
+        let (method, body) = (Method::POST, Some(body.into()));
+        Self { method, url, headers, body, body_holds_secret: false, follow_redirects: false, timeout }
+    }
 }
 
 pub struct HttpReply {

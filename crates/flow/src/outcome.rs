@@ -19,6 +19,18 @@ pub struct Failure {
     /// The pause that the other side asked for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry_after_ms: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<Box<Refusal>>,
+}
+
+/// An upstream's 4xx, which is passed on to the caller.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Refusal {
+    /// Only with the code `upstream_refused`: the status that the upstream answered.
+    pub status: u16,
+    /// And its body.
+    #[serde(deserialize_with = "stored_value")]
+    pub body: Value,
 }
 
 /// What became of a failed effect, which decides its cost and whether it may be tried again.
@@ -38,7 +50,7 @@ pub enum Delivery {
 impl Failure {
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
         let code = SmolStr::new_static(code);
-        Self { code, message: message.into(), delivery: Delivery::Refused, retry_after_ms: None }
+        Self { code, message: message.into(), delivery: Delivery::Refused, retry_after_ms: None, refusal: None }
     }
 
     pub fn with_delivery(self, delivery: Delivery) -> Self {
@@ -54,11 +66,18 @@ pub struct RunError {
     pub node_id: Option<String>,
     pub code: String,
     pub message: String,
+    #[serde(flatten)]
+    pub refusal: Option<Refusal>,
 }
 
 impl RunError {
     /// The code of a `fail` node, whose message is the only one meant for callers.
     pub const DELIBERATE: &str = "failed";
+
+    /// One for which no node is to blame.
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { node_id: None, code: code.into(), message: message.into(), refusal: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -10,7 +10,8 @@ use smol_str::SmolStr;
 
 use crate::file::Retry;
 use crate::nodes::{Action, Ports, Trigger};
-use crate::{Launch, Problem, Source, Usdc, Violation, check, flow_id, worst_case};
+use crate::services::ServiceNeed;
+use crate::{Launch, Problem, Services, Source, Usdc, Violation, check, flow_id, worst_case};
 
 /// The deepest that loops and subflows nest. The top run is at depth 0.
 pub(crate) const MAX_NESTING: usize = 16;
@@ -77,6 +78,9 @@ pub(crate) struct Needs {
     pub reads_run: bool,
     /// The most that its effects cost when each is tried once, if it has any.
     pub effect_cost: Option<Usdc>,
+    /// The most that it pays sellers, however often it tries.
+    pub max_price: Usdc,
+    pub service: Option<ServiceNeed>,
     /// The flow that it runs, and how often at most.
     pub child: Option<(FlowRef, u64)>,
 }
@@ -193,8 +197,8 @@ impl Program {
     }
 
     /// The most that one run can spend under the per-run cap.
-    pub fn worst_case_cost(&self, cap: Usdc) -> Usdc {
-        worst_case::cost(&self.flows).min(cap)
+    pub fn worst_case_cost(&self, cap: Usdc, services: &Services) -> Usdc {
+        if self.has_effects() { worst_case::cost(&self.flows, services).min(cap) } else { Usdc::ZERO }
     }
 }
 

@@ -83,9 +83,12 @@ const ENCODINGS: [(u8, Unescape); 3] = [(b'%', percent_escape), (b'+', form_esca
 
 impl<'a> Mask<'a> {
     pub fn new(secrets: &'a HashMap<String, Secret>) -> Self {
+        Self::of(secrets.values().map(|secret| secret.value.expose_secret()))
+    }
+
+    pub fn of(values: impl IntoIterator<Item = &'a str>) -> Self {
         // Servers trim header values, so what comes back may lack the space around a secret.
-        let values = secrets.values().map(|secret| secret.value.expose_secret().trim());
-        Self { secrets: values.filter(|value| !value.is_empty()).collect() }
+        Self { secrets: values.into_iter().map(str::trim).filter(|value| !value.is_empty()).collect() }
     }
 
     pub fn value(&self, value: &Value) -> Value {

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use crate::nodes::{Action, ERROR, Ports};
-use crate::program::{Edge, Flow, MAX_NESTING};
-use crate::{TriggerKind, Usdc};
+use crate::program::{Edge, Flow, MAX_NESTING, Node};
+use crate::services::ServiceNeed;
+use crate::{Services, TriggerKind, Usdc};
 
 /// One way for a node to end. It rules out the node's other ways.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,13 +15,17 @@ struct Choice<'a> {
 }
 
 /// Works up from the deepest nesting, so that each flow is priced once a level however often it is called.
-pub(crate) fn cost(flows: &[Flow]) -> Usdc {
+pub(crate) fn cost(flows: &[Flow], services: &Services) -> Usdc {
     let choices: Vec<_> = flows.iter().map(required_choices).collect();
     let mut below = vec![Usdc::ZERO; flows.len()];
     for _ in 0..MAX_NESTING {
-        below = flows.iter().zip(&choices).map(|(flow, choices)| flow_cost(flow, choices, &below, false)).collect();
+        below = flows
+            .iter()
+            .zip(&choices)
+            .map(|(flow, choices)| flow_cost(flow, choices, services, &below, false))
+            .collect();
     }
-    flow_cost(&flows[0], &choices[0], &below, true)
+    flow_cost(&flows[0], &choices[0], services, &below, true)
 }
 
 /// For each node, the latest choice without which it cannot run.
@@ -56,13 +61,21 @@ fn shared_choice<'a>(
     one
 }
 
+fn effects_cost(node: &Node, services: &Services) -> Usdc {
+    let attempt = match &node.needs.service {
+        Some(ServiceNeed::Model(name, tokens)) => services.cost(name.as_deref(), *tokens),
+        _ => node.needs.effect_cost.unwrap_or_default(),
+    };
+    node.needs.max_price + if node.retry.only_if_free { attempt } else { attempt.times(node.retry.attempts.into()) }
+}
+
 /// Adds up what can run together, and takes the dearest of what cannot.
-fn flow_cost(flow: &Flow, required: &[Option<Choice>], children: &[Usdc], top: bool) -> Usdc {
+fn flow_cost(flow: &Flow, required: &[Option<Choice>], services: &Services, children: &[Usdc], top: bool) -> Usdc {
     let mut behind_port = vec![HashMap::<&str, Usdc>::new(); flow.nodes.len()];
     let (mut dearest_trigger, mut behind_any_trigger) = (Usdc::ZERO, Usdc::ZERO);
     for &position in flow.order.iter().rev() {
         let node = &flow.nodes[position];
-        let effects = node.needs.effect_cost.unwrap_or_default().times(node.retry.attempts.into());
+        let effects = effects_cost(node, services);
         let nested = node.needs.child.map_or(Usdc::ZERO, |(child, times)| children[child.0].times(times));
         let cost = effects + nested + behind_port[position].values().copied().max().unwrap_or_default();
         match (&node.action, required[position]) {

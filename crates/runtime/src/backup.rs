@@ -75,7 +75,7 @@ fn set_aside(config: &Config) -> Result<Option<PathBuf>, OpenError> {
 
 fn cut_off() -> RunError {
     let message = "The run was unfinished in a backup that was restored, and may have gone on after it was taken.";
-    RunError { node_id: None, code: OUTCOME_UNKNOWN.into(), message: message.into() }
+    RunError::new(OUTCOME_UNKNOWN, message)
 }
 
 /// Of a run that a restore cut off, even the steps that its journal lacks may have happened.

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use hawker_flow::RunStatus;
 use hawker_registry::{Answer, Hosted, HostedCall};
 use http::{StatusCode, header};
 use serde_json::json;
@@ -25,17 +24,18 @@ impl Hosted for Runtime {
 
 impl Runtime {
     async fn run_hosted(self: &Arc<Self>, HostedCall { agent, caller, input, headers }: HostedCall) -> Result<Answer> {
+        let hops = headers.get(hawker_flow::HOPS_HEADER).and_then(|hops| hops.to_str().ok()?.parse().ok());
         let call = Call {
             agent: self.callable_agent(agent.as_str(), None)?,
-            caller: Caller::Registered(caller),
+            caller: Caller::Registered(caller, hops.unwrap_or(0)),
             input,
             dry_run: false,
             idempotency_key: headers.get("idempotency-key").map(|key| key.as_bytes().escape_ascii().to_string()),
             detached: false,
         };
-        let run = self.call(call).await?.end().await?;
-        let status = if run.status == RunStatus::Done { StatusCode::OK } else { StatusCode::INTERNAL_SERVER_ERROR };
-        Ok(Answer::of_json(status, serde_json::to_string(&run).map_err(Error::internal)?))
+        let after_start = |error| Error { status: StatusCode::INTERNAL_SERVER_ERROR, ..error };
+        let run = self.call(call).await?.end().await.map_err(after_start)?;
+        Ok(Answer::of_json(run.http_status(), serde_json::to_string(&run).map_err(Error::internal)?))
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod agent;
 mod backup;
+mod buying;
 mod call;
 mod config;
 mod drafts;
@@ -31,6 +32,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use agent::{Agent, Deployed, Launched, Settings};
 pub use backup::{Restored, back_up, restore};
+pub use buying::WALLET_SECRET;
 pub use call::{Call, Caller};
 pub use config::Config;
 pub use drafts::DraftRun;
@@ -76,7 +78,7 @@ impl Runtime {
             closed: CancellationToken::new(),
             workspaces: RwLock::new(workspaces::Workspaces::load(&store, &admin_key, config.clock.now()).await?),
             agents: RwLock::new(agent::Directory::load(&store, &vault, &config).await?),
-            network: network::Network::new(&config.egress_allow),
+            network: network::Network::new(&config),
             runs: run::Runs::new(config.max_runs),
             metrics: metrics::Metrics::default(),
             changing: tokio::sync::Mutex::default(),
@@ -86,6 +88,11 @@ impl Runtime {
             vault,
         });
         runtime.start_registry().await;
+        if let Some(chain) = runtime.config.payments.chain() {
+            let (Config { clock, payments, .. }, store) = (&runtime.config, runtime.store.clone());
+            let chore = buying::reconcile_purchases(store, clock.clone(), chain, payments.network.id());
+            tokio::spawn(runtime.closed.clone().run_until_cancelled_owned(chore));
+        }
         let pruner =
             retention::Pruner::new(runtime.store.clone(), runtime.config.clock.clone(), runtime.config.retention);
         tokio::spawn(runtime.closed.clone().run_until_cancelled_owned(pruner.run()));

@@ -2,10 +2,13 @@
 
 use futures_util::future::{BoxFuture, ready};
 use hawker_expr::Value;
-use hawker_flow::{Ending, Failure, Host, HttpReply, HttpRequest, Intent, OverBudget, Program, RunRequest, Step};
+use hawker_flow::{
+    Ending, Failure, Host, HttpReply, HttpRequest, Intent, Market, OverBudget, Program, RunRequest, Services, Step,
+};
 use hawker_store::{RunId, WorkspaceId};
 use tokio_util::sync::CancellationToken;
 
+use crate::buying::LocalMarket;
 use crate::network::Network;
 use crate::{Config, RunObject};
 
@@ -32,13 +35,15 @@ pub async fn run_locally(
         secrets: config.secrets.clone(),
         journal: Vec::new(),
         cancel,
+        payer: None,
     };
-    let host = LocalHost { network: Network::new(&config.egress_allow), observe };
+    let host = LocalHost { network: Network::new(config), market: LocalMarket::new(config, program.id()), observe };
     RunObject::of(id, dry_run, &hawker_flow::run(program, request, &host).await)
 }
 
 struct LocalHost<'a> {
     network: Network,
+    market: LocalMarket<'a>,
     observe: &'a (dyn Fn(Step) + Send + Sync),
 }
 
@@ -53,6 +58,18 @@ impl Host for LocalHost<'_> {
 
     fn send(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpReply, Failure>> {
         Box::pin(async { self.network.send(&WorkspaceId::default(), request).await })
+    }
+
+    fn services(&self) -> &Services {
+        self.network.services(&WorkspaceId::default())
+    }
+
+    fn send_trusted(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpReply, Failure>> {
+        Box::pin(self.network.send_trusted(request))
+    }
+
+    fn market(&self) -> Option<&dyn Market> {
+        Some(&self.market)
     }
 
     fn observe(&self, step: Step) {

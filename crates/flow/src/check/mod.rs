@@ -14,8 +14,8 @@ use smol_str::SmolStr;
 
 use self::graph::Graph;
 pub(crate) use self::node::{NodeCheck, Secrets};
-pub(crate) use self::report::{Finding, child_pointer};
-use self::report::{Report, did_you_mean};
+use self::report::Report;
+pub(crate) use self::report::{Finding, child_pointer, did_you_mean};
 use crate::file::{FlowFile, NodeFile, raw_nodes};
 use crate::nodes::{self, NodeType};
 use crate::program::{Flow, FlowRef, Node};

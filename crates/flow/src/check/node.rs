@@ -12,6 +12,7 @@ use crate::contract::Contract;
 use crate::file::Retry;
 use crate::nodes::{Action, IN, NodeType, Ports};
 use crate::program::{FlowRef, Needs};
+use crate::services::ServiceNeed;
 use crate::{Usdc, is_secret_name};
 
 pub(super) const BUILT_IN_VARIABLES: [&str; 4] = ["trigger", "nodes", "index", "run"];
@@ -117,6 +118,17 @@ impl<'a, 'source, 'library> NodeCheck<'a, 'source, 'library> {
     /// Declares that the node has effects, and the most that they cost when each is tried once.
     pub fn effect(&mut self, worst_case: Usdc) {
         self.needs.effect_cost = Some(worst_case);
+    }
+
+    /// Declares the most that the node pays sellers, however often it tries.
+    pub fn pays_up_to(&mut self, max_price: Usdc) {
+        self.needs.max_price = max_price;
+    }
+
+    /// Declares that the node calls one of the operator's services, whose price the settings hold.
+    pub fn service(&mut self, need: ServiceNeed) {
+        self.effect(Usdc::ZERO);
+        self.needs.service = Some(need);
     }
 
     /// Declares that the node runs another flow, at most so many times.

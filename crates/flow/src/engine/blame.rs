@@ -22,6 +22,7 @@ impl Frame<'_> {
             let text = |key| chosen.get(key).and_then(Value::as_str).unwrap_or_default();
             (stop.node, stop.code, stop.message) =
                 (Some(text("node").into()), text("code").into(), text("message").into());
+            stop.refusal = chosen.get("refusal").and_then(|kept| serde_json::from_value(kept.to_serde()).ok()?);
             return;
         }
         let attempt = earlier.last().map_or(0, |last| last.intent.attempt) + 1;
@@ -30,6 +31,7 @@ impl Frame<'_> {
             ("node", stop.node.clone().unwrap_or_default().into()),
             ("code", stop.code.clone().into()),
             ("message", stop.message.as_str().into()),
+            ("refusal", serde_json::json!(stop.refusal).into()),
         ]);
         if run.host.begin(&intent).await.is_ok() {
             run.host.finish(&intent, &Ending { cost: Usdc::ZERO, result: Ok(chosen) }).await;

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
 
 use hawker_expr::Value;
 use smol_str::{SmolStr, format_smolstr};
@@ -11,7 +12,7 @@ use super::meter::Holding;
 use super::walk::Walk;
 use super::{NodeScope, Run, Stop};
 use crate::program::{Flow, FlowRef, MAX_NESTING, Node};
-use crate::{Failure, TriggerKind, Usdc};
+use crate::{Failure, Services, TriggerKind, Usdc};
 
 pub(super) struct Frame<'a> {
     pub run: &'a Run<'a>,
@@ -119,6 +120,26 @@ impl<'a> NodeRun<'a> {
         self.frame.check(self.frame.run.meter.visit().await)
     }
 
+    pub fn run_id(&self) -> &str {
+        &self.frame.run.id
+    }
+
+    pub fn payer(&self) -> Option<&str> {
+        self.frame.run.payer.as_deref()
+    }
+
+    pub fn flow_timeout(&self) -> Duration {
+        self.frame.run.program.timeout()
+    }
+
+    pub fn services(&self) -> &Services {
+        self.frame.run.host.services()
+    }
+
+    pub fn retries_only_if_free(&self) -> bool {
+        self.node.retry.only_if_free
+    }
+
     /// Counts values that the node keeps while it works.
     pub fn holding(&self) -> Holding<'a> {
         self.frame.run.meter.holding()
@@ -131,7 +152,8 @@ impl<'a> NodeRun<'a> {
         }
     }
 
-    pub(super) fn cost(&self) -> Usdc {
+    /// What this step has spent so far.
+    pub fn cost(&self) -> Usdc {
         Usdc::from_millionths(self.millionths_spent.load(Relaxed))
     }
 }

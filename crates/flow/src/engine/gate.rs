@@ -22,6 +22,11 @@ pub(crate) trait Effect: Sync {
     /// What one attempt reserves.
     fn worst_case(&self) -> Usdc;
 
+    /// Whether its cost is due only once, however often it is sent, as with one authorisation to pay.
+    fn is_charged_once(&self) -> bool {
+        false
+    }
+
     /// Whether sending it twice does no harm.
     fn repeatable(&self) -> bool;
 
@@ -51,12 +56,13 @@ impl NodeRun<'_> {
         }
         let path = part.map_or_else(|| self.path.to_string(), |part| format!("{}/{part}", self.path));
         let earlier = run.journal.take(&path);
-        self.charge(earlier.iter().map(Attempt::cost).sum());
+        let spent = earlier.iter().map(Attempt::cost).sum();
+        self.charge(spent);
         let mut intent = Intent {
             path,
             attempt: earlier.last().map_or(0, |last| last.intent.attempt),
             request_hash: hex::encode(Sha256::digest(effect.request().to_json())),
-            reserved: effect.worst_case(),
+            reserved: if effect.is_charged_once() { effect.worst_case() - spent } else { effect.worst_case() },
             repeatable: effect.repeatable() || self.node.retry_safe,
         };
         let result = match self.replay(effect, &intent, &earlier).await? {
@@ -116,6 +122,9 @@ impl NodeRun<'_> {
                 Ok(value) => return Ok(Ok(value)),
                 Err(failure) => failure,
             };
+            if effect.is_charged_once() && matches!(failure.delivery, Delivery::Answered | Delivery::Unknown) {
+                intent.reserved = Usdc::ZERO;
+            }
             failures += 1;
             match self.final_failure(effect, intent, &failure, failures) {
                 Some(failure) => return Ok(Err(failure)),
@@ -161,6 +170,7 @@ impl NodeRun<'_> {
         match last.delivery {
             Delivery::NotSent if may_retry => None,
             Delivery::Answered if may_retry && effect.may_pass(last) => None,
+            Delivery::Unknown if self.node.retry.only_if_free && !intent.reserved.is_zero() => Some(last.clone()),
             Delivery::Unknown if may_retry && intent.repeatable => None,
             Delivery::Unknown if may_retry && last.code != OUTCOME_UNKNOWN => Some(outcome_unknown(&last.message)),
             _ => Some(last.clone()),

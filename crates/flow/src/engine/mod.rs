@@ -50,6 +50,8 @@ pub struct RunRequest {
     /// What the run did before it was recovered or resumed.
     pub journal: Vec<Attempt>,
     pub cancel: CancellationToken,
+    /// The address that pays for the run, if it is a sale.
+    pub payer: Option<String>,
 }
 
 /// What all the flows nested in one run share.
@@ -60,6 +62,7 @@ struct Run<'a> {
     started_at: Timestamp,
     dry_run: bool,
     secrets: HashMap<String, Secret>,
+    payer: Option<String>,
     journal: Journal,
     budget: Budget,
     meter: Meter,
@@ -67,10 +70,11 @@ struct Run<'a> {
 
 /// Runs a program to its end. It spawns no tasks, so dropping the future stops everything.
 pub async fn run(program: &Program, request: RunRequest, host: &dyn Host) -> Outcome {
-    let RunRequest { id, started_at, trigger, input, dry_run, ceiling, timeout, secrets, journal, cancel } = request;
+    let RunRequest { id, started_at, trigger, input, dry_run, ceiling, timeout, secrets, journal, cancel, payer } =
+        request;
     let budget = Budget::new(ceiling, journal.iter().map(Attempt::cost).sum());
     let (journal, meter) = (Journal::new(journal), Meter::new(timeout, cancel));
-    let run = Run { program, host, id, started_at, dry_run, secrets, journal, budget, meter };
+    let run = Run { program, host, id, started_at, dry_run, secrets, payer, journal, budget, meter };
 
     let Some((start, found)) = program.root().trigger_named(&trigger) else {
         let failure = Failure::new("unknown_trigger", format!("the flow has no trigger `{trigger}`"));
@@ -104,6 +108,7 @@ impl Run<'_> {
                     node_id: stop.node.filter(|_| stop.code != CANCELLED).map(String::from),
                     code: stop.code.into(),
                     message: stop.message,
+                    refusal: stop.refusal.map(|refusal| *refusal),
                 }),
                 outputs,
                 cost,

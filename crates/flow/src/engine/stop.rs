@@ -1,8 +1,9 @@
 //! Why a node or a flow did not finish.
 
+use hawker_expr::Value;
 use smol_str::SmolStr;
 
-use crate::Failure;
+use crate::{Failure, Refusal};
 
 #[derive(Debug)]
 pub(crate) struct Stop {
@@ -13,6 +14,9 @@ pub(crate) struct Stop {
     pub node: Option<SmolStr>,
     /// The paths of the failed effects behind it.
     pub effects: Vec<String>,
+    /// More fields for the `error` port.
+    pub details: Option<Box<[(&'static str, Value); 2]>>,
+    pub refusal: Option<Box<Refusal>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,7 +31,8 @@ pub(crate) enum Severity {
 
 impl Stop {
     pub(super) fn new(severity: Severity, failure: Failure) -> Self {
-        Self { severity, code: failure.code, message: failure.message, node: None, effects: Vec::new() }
+        let Failure { code, message, refusal, .. } = failure;
+        Self { severity, code, message, refusal, details: None, node: None, effects: Vec::new() }
     }
 
     pub(super) fn abandoned() -> Self {

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use super::Run;
 use crate::contract::excerpt;
 use crate::secret::Mask;
-use crate::{Failure, HttpRequest, Secret};
+use crate::{Failure, HttpReply, HttpRequest, Market, Secret};
 
 pub(crate) struct Wire<'a> {
     run: &'a Run<'a>,
@@ -40,6 +40,19 @@ impl<'a> Wire<'a> {
         hex::encode(&Sha256::digest(format!("{}\n{}", self.run.id, self.path))[..16])
     }
 
+    /// For this step's payment. Being always the same, it lets the chain itself refuse a second one.
+    pub fn nonce(&self) -> [u8; 32] {
+        Sha256::digest(format!("payment\n{}\n{}", self.run.id, self.path)).into()
+    }
+
+    pub fn market(&self) -> Result<&dyn Market, Failure> {
+        self.run.host.market().ok_or_else(|| Failure::new("no_wallet", "this run cannot buy"))
+    }
+
+    pub fn masked(&self, text: &str) -> String {
+        self.mask.text(text)
+    }
+
     /// Gives `fill` the values of the named secrets, if all are set.
     pub fn with_secrets<T>(
         &self,
@@ -57,6 +70,11 @@ impl<'a> Wire<'a> {
 
     /// Sends a request that holds the named secrets, if each may go to its host.
     pub async fn send(&self, request: HttpRequest, secrets: &[String]) -> Result<Reply, Failure> {
+        Ok(self.read(&self.exchange(request, secrets).await?))
+    }
+
+    /// As [`Self::send`], but the reply is left for [`Self::read`] to decode and mask.
+    pub async fn exchange(&self, request: HttpRequest, secrets: &[String]) -> Result<HttpReply, Failure> {
         for name in secrets {
             if !self.secret(name)?.may_go_to(&request.url) {
                 let host = excerpt(&self.mask.text(request.url.host_str().unwrap_or_default()));
@@ -65,13 +83,21 @@ impl<'a> Wire<'a> {
                 return Err(Failure::new("secret_host", message));
             }
         }
-        let reply = self.run.host.send(request).await?;
-        Ok(Reply {
+        self.run.host.send(request).await
+    }
+
+    /// Sends a request to an address from the operator's settings.
+    pub async fn send_trusted(&self, request: HttpRequest) -> Result<Reply, Failure> {
+        Ok(self.read(&self.run.host.send_trusted(request).await?))
+    }
+
+    pub fn read(&self, reply: &HttpReply) -> Reply {
+        Reply {
             status: reply.status,
             headers: self.mask.value(&joined(&reply.headers)),
             body: self.mask.value(&decode(&reply.headers, &reply.body)),
             retry_after_ms: retry_after_ms(&reply.headers),
-        })
+        }
     }
 }
 

@@ -3,15 +3,22 @@
 //! A node type is the struct of its parameters. That struct's comment is the type's page in the manual, whose first
 //! paragraph is the summary, and the comments of its fields describe the parameters.
 
+mod agent_call;
 mod branch;
+mod classify;
+mod extract;
 mod fail;
 mod http;
 mod input;
+mod llm;
 mod r#loop;
+mod model;
 mod output;
+mod purchase;
 mod subflow;
 mod switch;
 mod transform;
+mod upstream;
 mod webhook;
 
 use std::sync::LazyLock;
@@ -48,6 +55,11 @@ pub fn node_types() -> &'static [NodeType] {
             NodeType::of::<subflow::Subflow>(),
             NodeType::of::<r#loop::Loop>(),
             NodeType::of::<http::Http>(),
+            NodeType::of::<agent_call::AgentCall>(),
+            NodeType::of::<upstream::Upstream>(),
+            NodeType::of::<llm::Llm>(),
+            NodeType::of::<classify::Classify>(),
+            NodeType::of::<extract::Extract>(),
         ]
     });
     &TYPES

@@ -53,7 +53,7 @@ async fn what_may_have_arrived_is_paid_for() {
 
 #[test]
 fn the_worst_case_counts_retries_loops_and_the_dearer_branch() {
-    let worst = |text: &str| program(text).worst_case_cost(Usdc::MAX);
+    let worst = |text: &str| program(text).worst_case_cost(Usdc::MAX, &Services::default());
     let paid = |id, cost| call(id, "200", &format!(", costUsdc: {cost}"), "");
     assert_eq!(
         worst(&looping("maxIterations: 7", &call("a", "200", ", costUsdc: 0.01", ", retry: { attempts: 3 }"))),
@@ -74,5 +74,5 @@ fn the_worst_case_counts_retries_loops_and_the_dearer_branch() {
         chain("again", &format!("{}, {{ id: sub, type: {node}, params: {{ flowId: again }} }}", paid("a", 1)))
     };
     assert_eq!(worst(&again("subflow")), usdc("17"));
-    assert_eq!(program(&again("loop")).worst_case_cost(usdc("5")), usdc("5"));
+    assert_eq!(program(&again("loop")).worst_case_cost(usdc("5"), &Services::default()), usdc("5"));
 }

@@ -123,10 +123,7 @@ async fn only_a_fail_node_speaks_bare_through_subflows() {
     let through =
         async |node: &str| execute(&format!("{top}\n---\n{}", chain("child", node)), json!(4)).await.0.error.unwrap();
     let error = through("{ id: stop, type: fail, params: { message: 'No {{in}}' } }").await;
-    assert_eq!(
-        error,
-        RunError { node_id: Some("sub".into()), code: RunError::DELIBERATE.into(), message: "No 4".into() }
-    );
+    assert_eq!(error, RunError { node_id: Some("sub".into()), ..RunError::new(RunError::DELIBERATE, "No 4") });
     let error = through(&call("get", "down", "", "")).await;
     assert_eq!((&*error.code, &*error.message), ("http_unreachable", "get: no reply"));
 }

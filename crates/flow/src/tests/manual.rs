@@ -69,7 +69,7 @@ fn the_nodes_page_is_current() {
 fn page() -> Result<String, std::fmt::Error> {
     let mut page = format!("{INTRO}\n| Type | What it does |\n|---|---|\n");
     for NodeType { name, summary, .. } in node_types() {
-        writeln!(page, "| [`{name}`](#{name}) | {summary} |")?;
+        writeln!(page, "| [`{name}`](#{}) | {summary} |", name.replace('.', ""))?;
     }
     for node_type in node_types() {
         writeln!(page, "\n## {}\n\n{}", node_type.name, format!("{}\n\n{}", node_type.summary, node_type.docs).trim())?;
@@ -115,6 +115,7 @@ fn kind(field: &Json) -> String {
         (_, Some("integer")) if field.get("maximum").is_some() => {
             return format!("{} to {}", field["minimum"], field["maximum"]);
         }
+        (_, Some("object")) if field["additionalProperties"]["type"] == "string" => "names to text",
         (_, Some("object")) => "names to templates",
         (_, Some(name)) => name,
         (_, None) => "JSON",

@@ -81,7 +81,7 @@ proptest! {
             Ok(program) => {
                 let host = Mock::answering(|request| reply(if request.url.path() == "/0" { 200 } else { 503 }, &[], ""));
                 let outcome = block_on(async { run(&program, request(json!([1, 2])), &host).await });
-                prop_assert!(outcome.cost <= program.worst_case_cost(Usdc::whole(5)));
+                prop_assert!(outcome.cost <= program.worst_case_cost(Usdc::whole(5), &Services::default()));
                 prop_assert_eq!(outcome.status == RunStatus::Done, outcome.error.is_none());
                 prop_assert!(outcome.error.is_none_or(|error| error.code != "abandoned"));
             }

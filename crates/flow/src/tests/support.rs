@@ -74,6 +74,7 @@ pub fn request(input: Json) -> RunRequest {
         secrets: HashMap::new(),
         journal: Vec::new(),
         cancel: Default::default(),
+        payer: None,
     }
 }
 
@@ -121,6 +122,7 @@ pub struct Mock {
     pub history: Mutex<Vec<Vec<Attempt>>>,
     pub sent: Mutex<Vec<(Instant, HttpRequest)>>,
     pub steps: Mutex<Vec<Step>>,
+    pub services: Services,
 }
 
 impl Default for Mock {
@@ -139,6 +141,7 @@ impl Mock {
             history: Mutex::default(),
             sent: Mutex::default(),
             steps: Mutex::default(),
+            services: Services::default(),
         }
     }
 
@@ -200,6 +203,14 @@ impl Host for Mock {
             sleep(Duration::from_millis(delay)).await;
             answer
         })
+    }
+
+    fn services(&self) -> &Services {
+        &self.services
+    }
+
+    fn send_trusted(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpReply, Failure>> {
+        self.send(request)
     }
 
     fn observe(&self, step: Step) {

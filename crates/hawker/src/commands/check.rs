@@ -24,7 +24,8 @@ pub fn run(args: Args, settings: &Settings) -> Result {
     if flows.is_empty() {
         return Err(Failure::usage("found no flow files there; `hawker init` writes one"));
     }
-    let cost = |flow: &Checked| Some(flow.program.as_ref().ok()?.worst_case_cost(settings.run_cost_ceiling_usdc));
+    let config = settings.runtime();
+    let cost = |flow: &Checked| Some(config.worst_case_cost(flow.program.as_ref().ok()?));
     if args.json {
         let entry = |flow: &Checked| {
             let file = flow.path.to_string_lossy();
@@ -38,6 +39,11 @@ pub fn run(args: Args, settings: &Settings) -> Result {
                 None => (style("✗").red(), print::count(problems(flow).len(), "problem")),
             };
             print::line(format!("{mark} {}: {verdict}", plain(flow.path.display())))?;
+        }
+    }
+    for flow in &flows {
+        for warning in flow.program.iter().flat_map(|program| config.services.warnings(program)) {
+            print::warning(plain(format!("{}: {warning}", flow.path.display())));
         }
     }
     let all: Vec<Problem> = flows.iter().flat_map(problems).cloned().collect();

@@ -77,7 +77,10 @@ pub fn conclude(run: &Json, whole: bool) -> Result {
 
 fn why(run: &Json) -> String {
     let error = &run["error"];
-    let reason = format!("{} ({})", text(&error["message"]), text(&error["code"]));
+    let mut reason = format!("{} ({})", text(&error["message"]), text(&error["code"]));
+    if let Some(body) = error.get("body").map(text).filter(|body| !reason.contains(body.trim())) {
+        reason += &format!(": {body}");
+    }
     match error["nodeId"].as_str() {
         _ if error.is_null() => format!("the run is {}", text(&run["status"])),
         Some(node) => format!("node `{node}` failed: {reason}"),

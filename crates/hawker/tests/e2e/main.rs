@@ -3,6 +3,7 @@
 mod api;
 mod cli;
 mod durability;
+mod models;
 mod payments;
 mod registry;
 mod support;

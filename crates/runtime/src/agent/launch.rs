@@ -63,7 +63,8 @@ impl Runtime {
         let webhook_secret = needs_secret.then(|| self.renew_webhook_secret(&mut record)).transpose()?;
         let agent = self.save_agent(record, Some(&frozen), Some(program.clone())).await?;
         tracing::info!(agent = agent.slug(), version = agent.version(), "launched");
-        let warnings = self.list_in_registry(&agent).await.into_iter().collect();
+        let mut warnings = self.network.services(workspace).warnings(&program);
+        warnings.extend(self.list_in_registry(&agent).await);
         Ok(Launched { agent, program, webhook_secret, warnings })
     }
 

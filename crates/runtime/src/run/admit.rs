@@ -81,7 +81,7 @@ impl Runtime {
     /// Takes the run's places under the limits, and checks that there is budget left for it.
     pub(super) async fn admit(&self, plan: &Plan) -> Result<Leg> {
         let slots = self.take_slots(plan)?;
-        if !plan.head.dry_run && !plan.program.worst_case_cost(self.config.run_cost_ceiling).is_zero() {
+        if !plan.head.dry_run && !self.config.worst_case_cost(&plan.program).is_zero() {
             self.check_budget(plan).await?;
         }
         let secrets = self.secrets_for(&plan.head.workspace_id, &plan.program).await?;

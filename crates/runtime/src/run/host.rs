@@ -9,8 +9,8 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use hawker_expr::Value;
 use hawker_flow::{
-    Attempt, Ending, Failure, Host, HttpReply, HttpRequest, Intent, Outcome, OverBudget, RunError, RunRequest,
-    RunStatus, Secret, Step, Usdc,
+    Attempt, Ending, Failure, Host, HttpReply, HttpRequest, Intent, Market, Outcome, OverBudget, RunError, RunRequest,
+    RunStatus, Secret, Services, Step, Usdc,
 };
 use hawker_store::{Budget, Payers, Progress, RunEnd, RunHead};
 use tokio::sync::OwnedSemaphorePermit;
@@ -33,10 +33,10 @@ pub(super) struct Leg {
     pub slots: Vec<OwnedSemaphorePermit>,
 }
 
-pub(super) struct RunHost<'a> {
-    pub runtime: &'a Runtime,
+pub(crate) struct RunHost<'a> {
+    pub runtime: &'a std::sync::Arc<Runtime>,
     pub plan: &'a Plan,
-    pub live: &'a Live,
+    pub(super) live: &'a Live,
 }
 
 impl Hold {
@@ -69,8 +69,8 @@ impl Hold {
 }
 
 impl RunHost<'_> {
-    pub async fn execute(&self, leg: Leg) -> (RunObject, RunEnd) {
-        let Plan { head, program, input } = self.plan;
+    pub(super) async fn execute(&self, leg: Leg) -> (RunObject, RunEnd) {
+        let Plan { head, program, input, .. } = self.plan;
         let spent_before: Usdc = leg.journal.iter().map(Attempt::cost).sum();
         let request = RunRequest {
             id: head.id.to_string(),
@@ -83,6 +83,7 @@ impl RunHost<'_> {
             secrets: leg.secrets,
             journal: leg.journal,
             cancel: self.live.cancel.clone(),
+            payer: None,
         };
         let outcome = AssertUnwindSafe(hawker_flow::run(program, request, self)).catch_unwind().await;
         let outcome = outcome.unwrap_or_else(|_| panicked());
@@ -139,6 +140,18 @@ impl Host for RunHost<'_> {
         Box::pin(self.runtime.network.send(&self.plan.head.workspace_id, request))
     }
 
+    fn services(&self) -> &Services {
+        self.runtime.network.services(&self.plan.head.workspace_id)
+    }
+
+    fn send_trusted(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpReply, Failure>> {
+        Box::pin(self.runtime.network.send_trusted(request))
+    }
+
+    fn market(&self) -> Option<&dyn Market> {
+        Some(self)
+    }
+
     fn observe(&self, step: Step) {
         self.runtime.metrics.count_step(&step);
         self.live.history.send_modify(|history| history.add(step));
@@ -160,11 +173,11 @@ impl Runtime {
 }
 
 fn panicked() -> Outcome {
-    let message = "The server failed while running the flow. Its log says why.".into();
+    let message = "The server failed while running the flow. Its log says why.";
     Outcome {
         status: RunStatus::Error,
         result: Value::Null,
-        error: Some(RunError { node_id: None, code: "internal".into(), message }),
+        error: Some(RunError::new("internal", message)),
         outputs: Value::Null,
         cost: Usdc::ZERO,
         fatal_effects: Vec::new(),

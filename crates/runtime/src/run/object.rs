@@ -3,6 +3,7 @@
 use hawker_expr::Value;
 use hawker_flow::{Outcome, RunError, RunStatus, Usdc};
 use hawker_store::{AgentId, RunId, RunSummary};
+use http::StatusCode;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -37,10 +38,22 @@ impl RunObject {
         }
     }
 
+    /// The status of the reply that carries an ended run.
+    pub fn http_status(&self) -> StatusCode {
+        match self.error.as_ref().and_then(|error| StatusCode::from_u16(error.refusal.as_ref()?.status).ok()) {
+            Some(refused) => refused,
+            None if self.status == RunStatus::Done => StatusCode::OK,
+            None => StatusCode::INTERNAL_SERVER_ERROR,
+        }
+    }
+
     /// Messages can quote intermediate values, so a stranger gets only one that was written for callers.
     pub(super) fn for_stranger(mut self) -> Self {
         if let Some(error) = self.error.as_mut().filter(|error| error.code != RunError::DELIBERATE) {
-            error.message = "The run did not finish. The agent's owner can see why under its runId.".into();
+            error.message = match &error.refusal {
+                Some(refusal) => format!("The service refused the request with the status {}.", refusal.status),
+                None => "The run did not finish. The agent's owner can see why under its runId.".into(),
+            };
         }
         Self { outputs: None, ..self }
     }

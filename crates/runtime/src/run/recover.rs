@@ -129,7 +129,7 @@ impl Runtime {
 
     async fn give_up(&self, id: &RunId, code: &str, message: &str) {
         tracing::error!(run = %id, code, "the run cannot be recovered");
-        let error = RunError { node_id: None, code: code.into(), message: message.into() };
+        let error = RunError::new(code, message);
         until_ok(Some(id), || self.store.give_up_run(id, &error, self.now())).await;
     }
 }

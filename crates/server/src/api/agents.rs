@@ -79,7 +79,7 @@ impl AgentView {
             flow_id: agent.flow_id().into(),
             name: program.name().map(Into::into),
             description: program.description().map(Into::into),
-            worst_case_cost_usdc: program.worst_case_cost(app.runtime.config().run_cost_ceiling),
+            worst_case_cost_usdc: app.runtime.config().worst_case_cost(&program),
             spent_today_usdc: app.runtime.spent_today(agent.id().as_str()).await?,
         })
     }

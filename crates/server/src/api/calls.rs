@@ -11,7 +11,6 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use hawker_expr::Value;
-use hawker_flow::RunStatus;
 use hawker_runtime::{Call, RunObject, Started};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -118,8 +117,7 @@ impl RunReply {
 impl IntoResponse for RunReply {
     fn into_response(self) -> Response {
         match self {
-            Self::Ended(run) if run.status == RunStatus::Done => Json(run).into_response(),
-            Self::Ended(run) => (StatusCode::INTERNAL_SERVER_ERROR, Json(run)).into_response(),
+            Self::Ended(run) => (run.http_status(), Json(run)).into_response(),
             Self::Accepted(accepted) => {
                 let headers =
                     [("location", accepted.status_url.clone()), ("preference-applied", "respond-async".into())];

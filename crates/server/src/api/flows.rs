@@ -60,7 +60,7 @@ type FlowReply = (HeaderMap, Json<CheckedFlow>);
 async fn checked(app: &App, workspace: &WorkspaceId, source: Source, revision: &str) -> Result<FlowReply> {
     let flow = source.value().clone();
     let (problems, worst_case_cost_usdc) = match app.runtime.compile(workspace, source).await? {
-        Ok(program) => (Vec::new(), Some(program.worst_case_cost(app.runtime.config().run_cost_ceiling))),
+        Ok(program) => (Vec::new(), Some(app.runtime.config().worst_case_cost(&program))),
         Err(problems) => (problems, None),
     };
     let etag = HeaderValue::try_from(format!("\"{revision}\"")).map_err(Error::internal)?;

@@ -22,7 +22,7 @@ fn push(branch: &str) -> Value {
 async fn every_example_is_sound_and_has_a_test_here() {
     let flows = hawker(["check", "examples", "--json"]).dir(repository("")).await.success().json()["flows"].take();
     let ids: Vec<&Value> = flows.as_array().unwrap().iter().map(|flow| &flow["id"]).collect();
-    assert_eq!(ids, ["announce-push", "check-site", "check-sites", "post-message", "quote"]);
+    assert_eq!(ids, ["announce-push", "check-site", "check-sites", "post-message", "quote", "triage-ticket"]);
 }
 
 #[tokio::test]

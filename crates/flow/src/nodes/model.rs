@@ -1,0 +1,295 @@
+//! A call to a model, which `llm`, `ai.classify` and `ai.extract` share.
+
+mod anthropic;
+mod openai;
+mod sample;
+mod shape;
+
+use hawker_expr::{Template, Value};
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, HeaderValue};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Value as Json, json};
+use url::Url;
+
+pub(super) use self::sample::sample;
+pub(super) use self::shape::Shape;
+use super::{Port, RESULT};
+use crate::check::{NodeCheck, Secrets};
+use crate::contract::excerpt;
+use crate::engine::{Effect, NodeRun, Reply, Stop, Wire};
+use crate::file::Retry;
+use crate::secret::{Mask, masked};
+use crate::services::{ServiceNeed, Tokens};
+use crate::{Delivery, Ending, Failure, HttpRequest, Model, ModelApi, Usdc};
+
+/// As the providers' own clients do.
+pub(super) const RETRY: Retry = Retry { attempts: 3, backoff_ms: 500, only_if_free: true };
+pub(super) const USAGE: Port = Port {
+    name: "usage",
+    description: "`{inputTokens, outputTokens, costUsdc}`. The counts are null if the model reported none.",
+};
+pub(super) const BAD_REPLY: &str = "model_bad_reply";
+const UNAVAILABLE: &str = "model_unavailable";
+/// Local servers take any word as a key, and a reply may well hold that word.
+const SHORTEST_REAL_KEY: usize = 12;
+
+pub(super) fn default_max_tokens() -> u32 {
+    1_024
+}
+
+pub(super) fn default_max_prompt_bytes() -> u32 {
+    32_000
+}
+
+/// What a node makes of the model's text.
+pub(super) trait Reading: Send + Sync + 'static {
+    fn read(&self, text: &str) -> Result<Value, Failure>;
+
+    fn placeholder(&self) -> Value;
+}
+
+/// The parameters that the three nodes have in common.
+pub(super) struct Limits {
+    pub model: Option<String>,
+    pub max_tokens: u32,
+    pub max_prompt_bytes: u32,
+    pub truncate: bool,
+}
+
+pub(super) struct Question {
+    pub limits: Limits,
+    pub system: Option<Template>,
+    /// None stands for `in`.
+    pub prompt: Option<Template>,
+    pub temperature: Option<f64>,
+    /// Set if the reply is to be JSON.
+    pub shape: Option<Shape>,
+}
+
+/// For a prompt that may be left out: None only if it is there and faulty.
+pub(super) fn template(check: &mut NodeCheck, at: &str, text: Option<String>) -> Option<Option<Template>> {
+    super::optional(text, |text| check.template(at, &text, Secrets::Refused))
+}
+
+impl Question {
+    pub fn declare(&self, check: &mut NodeCheck) {
+        let most = self.most_tokens(self.limits.max_prompt_bytes as usize);
+        check.service(ServiceNeed::Model(self.limits.model.clone(), most));
+    }
+
+    /// Gives the node's outputs record.
+    pub async fn ask(&self, node: &NodeRun<'_>, reading: &impl Reading) -> Result<Value, Stop> {
+        let fill = |template: &Template| template.fill_text(&node.scope, &masked).map_err(Failure::from);
+        let mut system = self.system.as_ref().map(fill).transpose()?.unwrap_or_default();
+        let mut prompt = self.prompt.as_ref().map_or_else(|| Ok(node.scope.input().to_text().into_owned()), fill)?;
+        self.fit(&system, &mut prompt)?;
+        let most = self.most_tokens(system.len() + prompt.len());
+        if let Some(shape) = &self.shape {
+            system = shape.instruct(&system);
+        }
+        node.perform(None, &Call { question: self, node, reading, system, prompt, most }).await
+    }
+
+    fn fit(&self, system: &str, prompt: &mut String) -> Result<(), Failure> {
+        let (bytes, limit) = (system.len() + prompt.len(), self.limits.max_prompt_bytes as usize);
+        if bytes <= limit {
+            return Ok(());
+        }
+        let fix = match prompt.floor_char_boundary(limit.saturating_sub(system.len())) {
+            0 => "raise it, or shorten the instructions, which are never truncated",
+            _ if !self.limits.truncate => "raise it, or set `truncate: true`",
+            end => {
+                prompt.truncate(end);
+                return Ok(());
+            }
+        };
+        let message = format!("the prompt has {bytes} bytes, and `maxPromptBytes` is {limit}; {fix}");
+        Err(Failure::new("prompt_too_long", message))
+    }
+
+    /// No token is shorter than a byte.
+    fn most_tokens(&self, prompt_bytes: usize) -> Tokens {
+        let input = prompt_bytes + self.shape.as_ref().map_or(0, Shape::added_bytes);
+        Tokens { input: input as u64, output: self.limits.max_tokens.into() }
+    }
+}
+
+/// A request, in no provider's words.
+struct Asked<'a> {
+    system: &'a str,
+    prompt: &'a str,
+    max_tokens: u32,
+    temperature: Option<f64>,
+    shape: Option<&'a Shape>,
+}
+
+/// A reply, in no provider's words.
+enum Answer {
+    Text(String),
+    /// With the reason given, if any.
+    Refused(String),
+    CutShort,
+    /// With what is wrong.
+    Broken(String),
+}
+
+/// One provider's wire format.
+trait Api {
+    fn url(&self, base: &Url) -> Url;
+
+    fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)>;
+
+    fn body(&self, model: &Model, asked: &Asked) -> Json;
+
+    fn answer(&self, body: &Json) -> Answer;
+
+    fn tokens(&self, usage: &Json) -> Option<Tokens>;
+}
+
+fn joined(base: &Url, path: &str) -> Url {
+    let mut url = base.clone();
+    url.set_path(&format!("{}/{path}", base.path().trim_end_matches('/')));
+    url
+}
+
+/// Some servers send a string where the providers send a list of blocks.
+fn text_of(content: &Json) -> String {
+    let blocks = content.as_array().into_iter().flatten().filter(|block| block["type"] == "text");
+    content.as_str().into_iter().chain(blocks.filter_map(|block| block["text"].as_str())).collect()
+}
+
+struct Call<'a, R> {
+    question: &'a Question,
+    node: &'a NodeRun<'a>,
+    reading: &'a R,
+    system: String,
+    prompt: String,
+    most: Tokens,
+}
+
+impl<R: Reading> Call<'_, R> {
+    fn http_request(&self, api: &dyn Api, model: &Model, key: Option<&str>) -> Result<HttpRequest, Failure> {
+        let Question { limits, temperature, shape, .. } = self.question;
+        let asked = Asked {
+            system: &self.system,
+            prompt: &self.prompt,
+            max_tokens: limits.max_tokens,
+            temperature: *temperature,
+            shape: shape.as_ref(),
+        };
+        let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
+        for (name, text) in api.headers(key) {
+            let mut value = HeaderValue::try_from(text).map_err(|_| no_key("the key cannot be sent in a header"))?;
+            value.set_sensitive(true);
+            headers.insert(name, value);
+        }
+        let body = api.body(model, &asked).to_string();
+        Ok(HttpRequest::post(api.url(&model.base_url), headers, body, self.node.flow_timeout()))
+    }
+
+    /// A failure here leaves the cost unknown, or sent nothing.
+    async fn exchange(&self, wire: &Wire<'_>) -> Result<Ending, Failure> {
+        let model = self.node.services().model(self.question.limits.model.as_deref())?;
+        let key = model.key.as_ref().map_err(|why| no_key(why))?.as_ref().map(SecretString::expose_secret);
+        let api: &(dyn Api + Sync) = match model.api {
+            ModelApi::OpenAi => &openai::OpenAi,
+            ModelApi::Anthropic => &anthropic::Anthropic,
+        };
+        let reply = wire.send_trusted(self.http_request(api, model, key)?).await?;
+        let mask = Mask::of(key);
+        if !reply.status.is_success() {
+            return Ok(Ending { cost: Usdc::ZERO, result: Err(status_failure(&reply, &mask)) });
+        }
+        let body = reply.body.to_serde();
+        // A real count is never zero: gateways write that where they have none.
+        let tokens = api.tokens(&body["usage"]).filter(|tokens| tokens.input > 0);
+        let cost = tokens.map_or(Usdc::MAX, |tokens| model.cost(tokens)).min(self.worst_case());
+        let result = self.text(api.answer(&body), &mask).and_then(|text| {
+            self.reading.read(&Mask::of(key.filter(|key| key.len() >= SHORTEST_REAL_KEY)).text(&text))
+        });
+        let result = result.map(|result| record(result, tokens, cost));
+        Ok(Ending { cost, result: result.map_err(|failure| failure.with_delivery(Delivery::Answered)) })
+    }
+
+    fn text(&self, answer: Answer, mask: &Mask) -> Result<String, Failure> {
+        let quoted = |lead: &str, said: &str| match excerpt(mask.text(said).trim()) {
+            said if said.is_empty() => lead.to_owned(),
+            said => format!("{lead}: {said}"),
+        };
+        Err(match answer {
+            Answer::Text(text) => return Ok(text),
+            Answer::Refused(why) => Failure::new("model_refused", quoted("the model refused to answer", &why)),
+            Answer::Broken(why) => Failure::new(BAD_REPLY, quoted("the model gave no answer", &why)),
+            Answer::CutShort => {
+                let limit = self.question.limits.max_tokens;
+                let message = format!(
+                    "the reply was cut short by `maxTokens` ({limit}, reasoning included) or by the model's context; \
+                     raise `maxTokens`, or shorten the prompt"
+                );
+                Failure::new("model_cut_short", message)
+            }
+        })
+    }
+}
+
+impl<R: Reading> Effect for Call<'_, R> {
+    /// Nothing of the settings is in it, so a finished call replays whatever has become of them.
+    fn request(&self) -> Value {
+        let Question { limits, temperature, .. } = self.question;
+        json!([limits.model, self.system, self.prompt, limits.max_tokens, temperature]).into()
+    }
+
+    fn worst_case(&self) -> Usdc {
+        self.node.services().cost(self.question.limits.model.as_deref(), self.most)
+    }
+
+    fn repeatable(&self) -> bool {
+        true
+    }
+
+    fn placeholder(&self) -> Value {
+        record(self.reading.placeholder(), Some(Tokens { input: 0, output: 0 }), Usdc::ZERO)
+    }
+
+    fn may_pass(&self, answer: &Failure) -> bool {
+        answer.code == UNAVAILABLE || (answer.code == BAD_REPLY && !self.node.retries_only_if_free())
+    }
+
+    async fn attempt(&self, wire: &Wire<'_>) -> Ending {
+        self.exchange(wire).await.unwrap_or_else(|failure| Ending { cost: self.worst_case(), result: Err(failure) })
+    }
+}
+
+fn record(result: Value, tokens: Option<Tokens>, cost: Usdc) -> Value {
+    let (input, output) = tokens.map(|tokens| (tokens.input, tokens.output)).unzip();
+    let usage = json!({ "inputTokens": input, "outputTokens": output, "costUsdc": cost });
+    Value::object([(RESULT, result), (USAGE.name, usage.into())])
+}
+
+fn no_key(why: &str) -> Failure {
+    Failure::new("model_key_missing", why)
+}
+
+/// Both providers shape their errors alike, and their clients repeat the same ones.
+fn status_failure(reply: &Reply, mask: &Mask) -> Failure {
+    let (status, body) = (reply.status.as_u16(), reply.body.to_serde());
+    let header = |name| reply.headers.get(name).and_then(Value::as_str);
+    let out_of_credit = ["code", "type"].iter().any(|field| body["error"][field] == "insufficient_quota");
+    let may_pass = match header("x-should-retry") {
+        Some("true") => true,
+        Some("false") => false,
+        _ => matches!(status, 408 | 409 | 429 | 500..) && !out_of_credit,
+    };
+    let said = match (status, body["error"]["message"].as_str()) {
+        // This message quotes a part of the key, which no mask would find.
+        (401, _) => "check the key that `api_key_env` names".to_owned(),
+        (300..=399, _) => "redirects are not followed; put the final URL in `base_url`".to_owned(),
+        (_, Some(message)) => excerpt(&mask.text(message)),
+        (_, None) => excerpt(mask.text(&reply.body.to_text()).trim()),
+    };
+    let message = format!("the model's server answered {status}: {said}");
+    let failure = Failure::new(if may_pass { UNAVAILABLE } else { "model_error" }, message.trim_end_matches(": "));
+    let exact_pause = header("retry-after-ms").and_then(|text| text.parse::<f64>().ok()).map(|ms| ms.ceil() as u64);
+    Failure { retry_after_ms: exact_pause.or(reply.retry_after_ms), ..failure.with_delivery(Delivery::Answered) }
+}
