@@ -6,12 +6,13 @@ import statistics
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from harness import Client, Hawker, data_folder, free_port, milliseconds, report, serving
 
 SHORT, LONG, ROUNDS, MAX_RATIO = 1_000, 10_000, 3, 12
-UNFINISHED = 10_000
+UNFINISHED, CALLERS = 10_000, 50
 
 
 class Receiver:
@@ -65,10 +66,15 @@ def loops(receiver: Receiver) -> None:
 
 def leave_unfinished(hawker: Hawker, receiver: Receiver) -> None:
     """Each run's request fails, and the server is killed while they all wait to try again."""
-    client, receiver.is_open = hawker.client(), False
-    client.launch(flow("once", {**receiver.node("PUT"), "retry": {"attempts": 10, "backoffMs": 60_000}}))
-    for _ in range(UNFINISHED):
-        client.send("POST", "/api/agents/once/run", {}, {"prefer": "respond-async"})
+    receiver.is_open = False
+    hawker.client().launch(flow("once", {**receiver.node("PUT"), "retry": {"attempts": 10, "backoffMs": 60_000}}))
+
+    def call(client: Client) -> None:
+        for _ in range(UNFINISHED // CALLERS):
+            client.send("POST", "/api/agents/once/run", {}, {"prefer": "respond-async"})
+
+    with ThreadPoolExecutor(CALLERS) as callers:
+        list(callers.map(call, [hawker.client() for _ in range(CALLERS)]))
     hawker.process.kill()
     hawker.process.wait()
     receiver.is_open = True
