@@ -92,6 +92,12 @@ impl FromStr for Usdc {
     }
 }
 
+impl From<Usdc> for hawker_expr::Value {
+    fn from(amount: Usdc) -> Self {
+        hawker_expr::Number::from_f64(amount.as_f64()).map_or(Self::Null, Self::from)
+    }
+}
+
 impl Serialize for Usdc {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if self.0.is_multiple_of(MILLION) {

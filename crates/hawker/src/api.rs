@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hawker_egress::{Client, Request};
+use hawker_egress::{Client, Request, Response};
 use hawker_runtime::ADMIN_KEY_FILE;
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderValue, Method, StatusCode};
@@ -108,9 +108,10 @@ impl Api {
     }
 
     /// Gathers the pages of the list that the path's last segment names, up to `limit` entries.
+    /// Any other field is the first page's.
     pub async fn list(&self, path: &[&str], filter: &[(&str, &str)], limit: usize) -> Result<Json> {
         let things = path.last().copied().unwrap_or_default();
-        let (mut all, mut cursor) = (Vec::new(), None::<String>);
+        let (mut all, mut cursor, mut first) = (Vec::new(), None::<String>, None);
         loop {
             let mut request = self.request(Method::GET, path, None)?;
             (request.url.query_pairs_mut())
@@ -121,10 +122,24 @@ impl Api {
             let entries = items(&page[things]);
             all.extend_from_slice(entries);
             cursor = page["nextCursor"].as_str().map(str::to_owned);
-            if cursor.is_none() || entries.is_empty() || all.len() >= limit {
-                return Ok(json!({ things: all, "nextCursor": cursor }));
+            let is_last = cursor.is_none() || entries.is_empty() || all.len() >= limit;
+            let whole = first.get_or_insert(page);
+            if is_last {
+                (whole[things], whole["nextCursor"]) = (all.into(), cursor.into());
+                return Ok(whole.take());
             }
         }
+    }
+
+    pub async fn csv(&self, path: &[&str], query: &[(&str, &str)]) -> Result<String> {
+        let mut request = self.request(Method::GET, path, None)?;
+        request.url.query_pairs_mut().extend_pairs(query);
+        let reply = self.exchange(request).await?;
+        if reply.headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/csv")) {
+            return Ok(String::from_utf8_lossy(&reply.body).into_owned());
+        }
+        self.read(&reply)?;
+        Err(Failure::new(format!("{} did not answer with CSV; check HAWKER_URL", self.base)))
     }
 
     pub fn request(&self, method: Method, path: &[&str], json: Option<String>) -> Result<Request> {
@@ -153,9 +168,16 @@ impl Api {
         Ok(request)
     }
 
-    /// A run or a relayed call that failed is a reply like any other.
     pub async fn send(&self, request: Request) -> Result<Json> {
-        let reply = self.client.send(request).await.map_err(Failure::new)?;
+        self.read(&self.exchange(request).await?)
+    }
+
+    pub async fn exchange(&self, request: Request) -> Result<Response> {
+        self.client.send(request).await.map_err(Failure::new)
+    }
+
+    /// A run or a relayed call that failed is a reply like any other.
+    pub fn read(&self, reply: &Response) -> Result<Json> {
         if reply.status == StatusCode::NO_CONTENT {
             return Ok(json!({}));
         }

@@ -1,9 +1,11 @@
 //! The listings of launched flows, which follow their agents.
 
+use std::sync::Arc;
+
 use hawker_store::{AgentId, ListingRecord, WorkspaceId};
 use jiff::Timestamp;
 
-use crate::{Profile, Registry, Result};
+use crate::{Error, Listing, Profile, Registry, Result};
 
 pub struct HostedAgent {
     pub agent: AgentId,
@@ -17,6 +19,30 @@ impl Registry {
     /// The change of the agent that its listing shows, if it has one.
     pub fn hosted_as_of(&self, agent: &AgentId) -> Option<Timestamp> {
         self.directory.read().hosting(agent)?.record.hosted.as_ref().map(|(_, changed_at)| *changed_at)
+    }
+
+    pub fn listing_of(&self, agent: &AgentId) -> Option<Arc<Listing>> {
+        self.directory.read().hosting(agent).cloned()
+    }
+
+    /// The listing that a workspace's flow calls as. One that is not listed gets a withdrawn one, which no route shows.
+    pub async fn caller(&self, id: &str, workspace: &WorkspaceId) -> Result<Arc<Listing>> {
+        let unlisted = |record: &mut ListingRecord| {
+            (record.workspace_id, record.withdrawn) = (Some(workspace.clone()), true);
+        };
+        let listing = match self.listing(&id.into()) {
+            Some(listing) => listing,
+            None => match self.create(id, &Profile::default(), unlisted).await {
+                Ok(listing) => listing,
+                // Another run may have got in first.
+                Err(error) => {
+                    let stored = self.store.listing(&id.into()).await?.ok_or(error)?;
+                    self.directory.write().put(stored)?
+                }
+            },
+        };
+        let taken = || Error::conflict("id_taken", format!("Someone else registered `{id}`. Launch the agent anew."));
+        Some(listing).filter(|listing| listing.workspace.as_ref() == Some(workspace)).ok_or_else(taken)
     }
 
     /// Lists an agent under its slug, or fails with `id_taken`. A slug that its workspace used before has its history.

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::trust::Verdict;
-use crate::{Credentials, Error, Listing, Registry, Result, TrustObject};
+use crate::{Credentials, Error, Listing, Registry, Result, TransactionId, TrustObject};
 
 /// Names the transaction, or the two parties for their newest open one, or both.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -17,16 +17,19 @@ pub struct ReviewRequest {
     pub caller_agent_id: Option<String>,
     pub receiver_agent_id: Option<String>,
     pub success: bool,
-    #[schemars(range(min = 1, max = 10))]
-    pub score: u32,
+    #[schemars(with = "u32", range(min = 1, max = 10))]
+    pub score: f64,
+    /// Closes the window uncounted, if the receiver's status was 3xx or 4xx, which may be the caller's doing.
+    #[serde(default)]
+    pub abstain: bool,
 }
 
 impl Registry {
     /// Gives the receiver's new trust object.
     pub async fn review(&self, credentials: &Credentials, request: &ReviewRequest) -> Result<TrustObject> {
         credentials.require_any()?;
-        let ReviewRequest { success, score, .. } = *request;
-        if !(1..=10).contains(&score) {
+        let (success, score) = (request.success, request.score as u32);
+        if !(1..=10).contains(&score) || f64::from(score) != request.score {
             return Err(Error::invalid("`score` must be a whole number from 1 to 10."));
         }
         let (transaction, state) = self.reviewed_transaction(credentials, request).await?;
@@ -45,6 +48,13 @@ impl Registry {
         if transaction.review_by.is_none_or(|deadline| deadline <= now) {
             return Err(closed(state));
         }
+        if request.abstain {
+            if transaction.outcome.is_none_or(|outcome| !(300..500).contains(&outcome.status)) {
+                return Err(Error::invalid("`abstain` is for a call that was answered with 3xx or 4xx. Leave it out."));
+            }
+            self.waive_review(&transaction.id).await?;
+            return Ok(self.trust_object(&receiver));
+        }
         let verdict = Verdict { score, success, standing: caller.standing(), from_workspace: caller.is_verified() };
         let review = Review {
             transaction_id: transaction.id.clone(),
@@ -61,6 +71,11 @@ impl Registry {
         };
         receiver.adopt(reputation);
         Ok(self.trust_object(&receiver))
+    }
+
+    /// Closes a window with neither a review nor a penalty.
+    pub async fn waive_review(&self, transaction: &TransactionId) -> Result<()> {
+        Ok(self.store.waive_review(transaction).await?)
     }
 
     async fn reviewed_transaction(
@@ -109,7 +124,7 @@ fn closed(state: ReviewState) -> Error {
     let gone = |detail| Error::new(StatusCode::GONE, "window_closed", detail);
     match state {
         ReviewState::Given => Error::conflict("already_reviewed", "This transaction has its review. Each takes one."),
-        ReviewState::None => gone("This call needs no review, so its window closed at once."),
+        ReviewState::None => gone("This call needs no review, or has not ended, so it has no open window."),
         ReviewState::Open | ReviewState::Missed => {
             gone("The window for this review has closed. Review sooner next time.")
         }

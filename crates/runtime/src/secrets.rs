@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use secrecy::ExposeSecret;
 use serde::Serialize;
 
+use crate::buying::{WALLET_SECRET, check_wallet};
 use crate::{Error, Result, Runtime};
 
 const MAX_VALUE_BYTES: usize = 16 * 1024;
@@ -50,6 +51,9 @@ impl Runtime {
         if !(1..=MAX_VALUE_BYTES).contains(&secret.value.expose_secret().len()) {
             return Err(Error::bad_request("A secret's `value` must be between 1 byte and 16 KB."));
         }
+        if name == WALLET_SECRET {
+            check_wallet(&secret)?;
+        }
         if secret.hosts.len() > MAX_HOSTS {
             return Err(Error::bad_request(
                 "A secret may name at most 100 `hosts`. Use a pattern such as *.example.com.",
@@ -57,14 +61,18 @@ impl Runtime {
         }
         secret.hosts.iter().try_for_each(|host| Secret::check_host_pattern(host)).map_err(Error::bad_request)?;
         let sealed = self.vault.seal(&secret.value, &place(workspace, name))?;
-        let secret = SealedSecret { name: name.into(), hosts: secret.hosts, sealed, updated_at: self.now() };
-        self.store.save_secret(workspace, &secret).await?;
-        Ok(secret.into())
+        let stored = SealedSecret { name: name.into(), hosts: secret.hosts, sealed, updated_at: self.now() };
+        let _changing = self.changing.lock().await;
+        self.store.save_secret(workspace, &stored).await?;
+        self.reissue_secret(workspace, name, Some(&secret.value));
+        Ok(stored.into())
     }
 
     pub async fn delete_secret(&self, workspace: &WorkspaceId, name: &str) -> Result<()> {
         self.check_storable(workspace, name)?;
+        let _changing = self.changing.lock().await;
         let deleted = self.store.delete_secret(workspace, name).await?;
+        self.reissue_secret(workspace, name, None);
         deleted.then_some(()).ok_or_else(|| Error::not_found("There is no such secret. GET /api/secrets lists them."))
     }
 
@@ -75,13 +83,13 @@ impl Runtime {
         program: &Program,
     ) -> Result<HashMap<String, Secret>> {
         let mut secrets = HashMap::new();
-        for name in program.secret_names() {
+        for name in program.secret_names().iter().filter(|name| *name != WALLET_SECRET) {
             secrets.extend(self.open_secret(workspace, name).await?.map(|secret| (name.clone(), secret)));
         }
         Ok(secrets)
     }
 
-    async fn open_secret(&self, workspace: &WorkspaceId, name: &str) -> Result<Option<Secret>> {
+    pub(crate) async fn open_secret(&self, workspace: &WorkspaceId, name: &str) -> Result<Option<Secret>> {
         if let Some(secret) = self.environment_secret(workspace, name) {
             return Ok(Some(secret.clone()));
         }

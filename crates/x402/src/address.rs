@@ -55,6 +55,12 @@ impl fmt::Display for Address {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Hash(pub(crate) Word);
 
+impl From<Word> for Hash {
+    fn from(word: Word) -> Self {
+        Self(word)
+    }
+}
+
 impl FromStr for Hash {
     type Err = &'static str;
 

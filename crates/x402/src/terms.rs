@@ -2,10 +2,14 @@
 
 use hawker_flow::Usdc;
 use http::{HeaderMap, HeaderName};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::payment::uint;
 use crate::{Address, Network, header};
+
+/// However long a seller asks for, so that it cannot sit on a payment.
+const LONGEST_VALIDITY_SECONDS: u64 = 65 * 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Version {
@@ -135,8 +139,18 @@ impl Offer {
         })
     }
 
-    /// The whole message of a 402.
-    pub fn required(headers: &HeaderMap, body: &[u8]) -> Option<Value> {
+    /// When an authorisation made at `now` expires.
+    pub fn valid_before(&self, now: Timestamp) -> u64 {
+        now.as_second().unsigned_abs() + self.max_timeout_seconds.min(LONGEST_VALIDITY_SECONDS)
+    }
+
+    /// A 402's body with this offer alone.
+    pub fn to_required(&self) -> Value {
+        let Self { version, accepted, resource, extensions, .. } = self;
+        json!({ "x402Version": *version as u8, "accepts": [accepted], "resource": resource, "extensions": extensions })
+    }
+
+    fn required(headers: &HeaderMap, body: &[u8]) -> Option<Value> {
         headers.get(header::PAYMENT_REQUIRED).and_then(header::decode).or_else(|| serde_json::from_slice(body).ok())
     }
 }

@@ -10,8 +10,6 @@ use serde_json::json;
 use crate::abi::{self, Word, keccak, number};
 use crate::{Address, Hash, Network, Offer, Payment, Version};
 
-/// However long a seller asks for, so that it cannot sit on a payment.
-const LONGEST_VALIDITY_SECONDS: u64 = 65 * 60;
 const DOMAIN: &str = "EIP712Domain(string name,string version,uint256 chainId,address verifyingContract)";
 const TRANSFER: &str = "TransferWithAuthorization(address from,address to,uint256 value,\
                         uint256 validAfter,uint256 validBefore,bytes32 nonce)";
@@ -44,11 +42,14 @@ impl Wallet {
         self.address
     }
 
-    /// A new authorisation. Its domain is `network`'s, whatever the seller's terms say.
+    /// A new authorisation.
     pub fn pay(&self, offer: &Offer, network: &Network, now: Timestamp) -> Payment {
-        let nonce = Hash(rand::random());
+        self.authorise(offer, network, Hash(rand::random()), offer.valid_before(now))
+    }
+
+    /// The same arguments give the same signature. Its domain is `network`'s, whatever the seller's terms say.
+    pub fn authorise(&self, offer: &Offer, network: &Network, nonce: Hash, valid_before: u64) -> Payment {
         let amount = offer.amount.millionths();
-        let valid_before = now.as_second().unsigned_abs() + offer.max_timeout_seconds.min(LONGEST_VALIDITY_SECONDS);
         let (from, to) = (self.address.word(), offer.pay_to.word());
         let transfer = [keccak(TRANSFER), from, to, number(amount), number(0), number(valid_before), nonce.0];
         let signature = self.sign(network, keccak(transfer.as_flattened()));

@@ -1,6 +1,9 @@
+mod pay;
+
 use console::style;
 use hawker_egress::Request;
 use hawker_expr::Value;
+use hawker_flow::Usdc;
 use http::{HeaderName, HeaderValue, Method};
 use serde_json::{Map, Value as Json, json};
 
@@ -20,6 +23,9 @@ pub struct Args {
     /// Calls with the same key start one run
     #[arg(long, value_name = "KEY")]
     idempotency_key: Option<HeaderValue>,
+    /// Pay the agent's price, up to this many USDC, from HAWKER_WALLET_KEY
+    #[arg(long, value_name = "USDC")]
+    max_price: Option<Usdc>,
     /// Call through the registry as this agent, whose key is HAWKER_AGENT_KEY
     #[arg(long = "as", value_name = "AGENT")]
     caller: Option<String>,
@@ -49,7 +55,7 @@ async fn hosted(args: &Args, input: Json, settings: &Settings) -> Result {
     let api = Api::connect(settings).or_else(|_| Api::anonymous(settings))?;
     let body = json!({ "input": input }).to_string();
     let request = api.request(Method::POST, &["agents", &args.agent, "run"], Some(body))?;
-    runs::conclude(&api.send(args.with_headers(request)).await?, args.show.json)
+    runs::conclude(&pay::send(&api, args.with_headers(request), args.max_price, settings).await?, args.show.json)
 }
 
 async fn through_registry(args: &Args, caller: &str, input: Json, settings: &Settings) -> Result {
@@ -65,7 +71,8 @@ async fn through_registry(args: &Args, caller: &str, input: Json, settings: &Set
         "message": message(&receiver, input)?,
         "forwarded_headers": forwarded_headers,
     });
-    let reply = api.send(args.with_headers(api.registry_request("call", &call)?)).await?;
+    let request = args.with_headers(api.registry_request("call", &call)?);
+    let reply = pay::send(&api, request, args.max_price, settings).await?;
 
     for (label, field) in [("Transaction", "transaction_id"), ("Session", "mcp_session_id")] {
         if let Some(id) = reply[field].as_str() {

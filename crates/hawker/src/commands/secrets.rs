@@ -1,9 +1,10 @@
+use hawker_runtime::WALLET_SECRET;
 use http::Method;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::json;
 
 use crate::api::{Api, Show};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::input;
 use crate::print::{plain, text, time};
 use crate::settings::Settings;
@@ -20,13 +21,13 @@ pub struct Args {
 enum Action {
     /// List the secrets, without their values (the default)
     List,
-    /// Store a secret, which flows use as {{secret.NAME}}
+    /// Store a secret, which flows use as {{secret.NAME}}, or as WALLET_KEY the key that they pay with
     Set {
         name: String,
         /// Left out or -, it is read from a prompt or standard input, and so stays out of the shell's history
         value: Option<SecretString>,
         /// Where it may be sent: host, host:port or *.domain. Repeat it, or use commas
-        #[arg(long = "host", alias = "hosts", value_name = "HOST", required = true, value_delimiter = ',')]
+        #[arg(long = "host", alias = "hosts", value_name = "HOST", value_delimiter = ',')]
         hosts: Vec<String>,
     },
     /// Remove a secret
@@ -45,12 +46,16 @@ pub async fn run(Args { action, show }: Args, settings: &Settings) -> Result {
             })
         }
         Action::Set { name, value, hosts } => {
+            if hosts.is_empty() && name != WALLET_SECRET {
+                return Err(Failure::usage("say where the secret may be sent, with --host"));
+            }
             let given = value.filter(|value| value.expose_secret() != "-");
             let value = given.map_or_else(|| input::secret(&format!("The value of {}", plain(&name))), Ok)?;
             let hosts: Vec<&str> = hosts.iter().map(|host| host.trim()).collect();
             let body = json!({ "value": value.expose_secret(), "hosts": hosts });
             let reply = api.write(Method::PUT, &["secrets", &name], &body).await?;
-            show.reply(&reply, |_| plain(format!("Stored {name} for {}.", hosts.join(", "))))
+            let purpose = if hosts.is_empty() { "paying".to_owned() } else { hosts.join(", ") };
+            show.reply(&reply, |_| plain(format!("Stored {name} for {purpose}.")))
         }
         Action::Delete { name } => {
             show.reply(&api.delete(&["secrets", &name]).await?, |_| format!("Removed {}.", plain(&name)))

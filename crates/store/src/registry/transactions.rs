@@ -65,6 +65,12 @@ impl Store {
         self.writer.insert(&SAVE, row).await
     }
 
+    /// Closes an open window with neither a review nor a penalty.
+    pub async fn waive_review(&self, id: &TransactionId) -> Result<()> {
+        let text = "UPDATE transactions SET review = 'none', due = NULL WHERE id = $1 AND review = 'open'";
+        self.writer.run(sql!(text, id)).await.map(drop)
+    }
+
     pub async fn transaction(&self, id: &TransactionId) -> Result<Option<(Transaction, ReviewState)>> {
         sql!("SELECT * FROM transactions WHERE id = $1", id).first(&self.readers, read).await
     }
@@ -123,8 +129,6 @@ impl Store {
                 let mut misses = BTreeMap::<ListingId, i32>::new();
                 for (transaction, review) in due.clone().all(&mut *db, read).await? {
                     let (review, due, change) = match (review, transaction.review_by) {
-                        // The server stopped before it replied, so the caller never learnt of the window.
-                        (ReviewState::Open, _) if transaction.outcome.is_none() => ("none", None, 0),
                         (ReviewState::Open, Some(deadline)) => ("missed", Some(deadline + penalty_lasts), 1),
                         _ => ("missed", None, -1),
                     };

@@ -1,0 +1,66 @@
+//! What a run needs in order to buy: a wallet, a ledger and a registry.
+
+use futures_util::future::BoxFuture;
+use http::{HeaderMap, HeaderName, HeaderValue};
+
+use crate::{Failure, HttpReply, Usdc};
+
+/// How many calls between agents led to a request.
+pub const HOPS_HEADER: &str = "x-hawker-hops";
+
+pub trait Market: Send + Sync {
+    /// Reads a 402, and fails unless it can be paid in the configured network and asset.
+    fn quote(&self, reply: &HttpReply) -> Result<Quote, Failure>;
+
+    /// Records an authorisation, and then signs it. The same nonce always gives the same proof.
+    fn authorise<'a>(&'a self, nonce: [u8; 32], quote: &'a Quote) -> BoxFuture<'a, Result<Proof, Failure>>;
+
+    /// Records what came of sending a proof.
+    fn record<'a>(&'a self, proof: &'a Proof, sent: Result<&'a HttpReply, &'a Failure>) -> BoxFuture<'a, ()>;
+
+    /// The id under which this run calls other agents.
+    fn caller_id(&self) -> String;
+
+    /// How many calls between agents led to this run.
+    fn hops(&self) -> u32;
+
+    /// Posts JSON to this server's registry as [`Self::caller_id`], and gives what the route would answer.
+    fn registry(&self, route: Route, headers: HeaderMap, json: String) -> BoxFuture<'_, Result<HttpReply, Failure>>;
+}
+
+#[derive(Clone, Debug)]
+pub struct Quote {
+    pub price: Usdc,
+    /// The seller's terms, which only the market reads.
+    pub terms: String,
+}
+
+/// A signed authorisation. It goes to the seller and nowhere else.
+pub struct Proof {
+    pub nonce: [u8; 32],
+    pub header: HeaderName,
+    pub value: HeaderValue,
+    /// In hex, so that a reply that quotes it can be masked.
+    pub signature: String,
+    /// No earlier attempt can have sent it.
+    pub is_new: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Match,
+    Verify,
+    Call,
+    Review,
+}
+
+impl Route {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Match => "match",
+            Self::Verify => "verify",
+            Self::Call => "call",
+            Self::Review => "review",
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Choosing whom to call. The choice is journaled, so a replay calls the same agents.
+
+use hawker_expr::Value;
+use serde_json::json;
+
+use super::registry::{Registry, UNAVAILABLE};
+use crate::contract::excerpt;
+use crate::engine::{Effect, Wire};
+use crate::{Delivery, Ending, Failure, Route, Usdc};
+
+/// How many of the best matches are weighed.
+const MATCHES: u64 = 100;
+
+pub(super) enum Wanted<'a> {
+    Id(&'a str),
+    Capability { name: &'a str, min_trust: u32, max_candidates: usize, max_price: Usdc },
+}
+
+/// Gives the candidates, best first.
+pub(super) struct Find<'a> {
+    pub registry: &'a Registry<'a>,
+    pub wanted: Wanted<'a>,
+}
+
+impl Find<'_> {
+    fn question(&self) -> Value {
+        match self.wanted {
+            Wanted::Id(id) => json!({ "agent_id": id }).into(),
+            Wanted::Capability { name, .. } => json!({ "required_capabilities": [name], "limit": MATCHES }).into(),
+        }
+    }
+
+    async fn find(&self, wire: &Wire<'_>) -> Result<Value, Failure> {
+        let Wanted::Capability { name, min_trust, max_candidates, max_price } = self.wanted else {
+            let agent = self.registry.ask(wire, Route::Verify, &self.question()).await?;
+            return Ok(Value::array([candidate(&agent)]));
+        };
+        let matches = self.registry.ask(wire, Route::Match, &self.question()).await?;
+        let own_id = self.registry.caller_id(wire)?;
+        let (mut fit, mut by_trust, mut by_price) = (Vec::new(), 0, 0);
+        for agent in matches.as_array().unwrap_or_default() {
+            let id = agent.get("agent_id").and_then(Value::as_str);
+            if id.is_none_or(|id| id.eq_ignore_ascii_case(&own_id)) {
+                continue;
+            }
+            if agent.get("trust_score").and_then(Value::as_f64).unwrap_or_default() < f64::from(min_trust) {
+                by_trust += 1;
+            } else if lowest_price(agent).is_some_and(|price| price > max_price.as_f64()) {
+                by_price += 1;
+            } else if fit.len() < max_candidates {
+                fit.push(candidate(agent));
+            }
+        }
+        if fit.is_empty() {
+            let excluded = format!(
+                "; {by_trust} excluded by trust (`minTrust` {min_trust}), \
+                 {by_price} excluded by price (`maxPriceUsdc` {max_price})"
+            );
+            return Err(no_match(name, &excluded));
+        }
+        Ok(fit.into())
+    }
+}
+
+pub(super) fn no_match(name: &str, why: &str) -> Failure {
+    Failure::new("no_match", format!("no agent was found for `{}`{why}", excerpt(name)))
+        .with_delivery(Delivery::Answered)
+}
+
+/// What calling it takes, of an agent's trust object.
+fn candidate(agent: &Value) -> Value {
+    let field = |name| Some((name, agent.get(name)?.clone()));
+    Value::object(["agent_id", "message_protocol", "a2a_compliant"].into_iter().filter_map(field))
+}
+
+/// A listing is only a hint: the price that counts is the one in the 402.
+fn lowest_price(agent: &Value) -> Option<f64> {
+    let schedule = agent.get("routing")?.get("price_schedule")?.as_array()?;
+    schedule.iter().filter_map(|entry| entry.get("price")?.as_f64()).reduce(f64::min)
+}
+
+impl Effect for Find<'_> {
+    fn request(&self) -> Value {
+        self.registry.describe(self.question())
+    }
+
+    fn worst_case(&self) -> Usdc {
+        Usdc::ZERO
+    }
+
+    fn repeatable(&self) -> bool {
+        true
+    }
+
+    fn placeholder(&self) -> Value {
+        let id = if let Wanted::Id(id) = self.wanted { id } else { "dry-run" };
+        json!([{ "agent_id": id }]).into()
+    }
+
+    fn may_pass(&self, answer: &Failure) -> bool {
+        answer.code == UNAVAILABLE
+    }
+
+    fn shown(&self) -> Option<Value> {
+        None
+    }
+
+    async fn attempt(&self, wire: &Wire<'_>) -> Ending {
+        Ending { cost: Usdc::ZERO, result: self.find(wire).await }
+    }
+}

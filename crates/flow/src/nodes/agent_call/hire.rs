@@ -1,0 +1,224 @@
+//! One call to one agent, and its review.
+
+use hawker_expr::Value;
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use serde_json::json;
+
+use super::registry::{self, Registry};
+use crate::contract::excerpt;
+use crate::engine::{Effect, Reply, Wire, mocked_at};
+use crate::nodes::purchase::{self, Order};
+use crate::{Delivery, Ending, Failure, HOPS_HEADER, HttpReply, Proof, Route, Usdc};
+
+pub(super) const OUTCOME_UNKNOWN: &str = "outcome_unknown";
+const UNAVAILABLE: &str = "agent_unavailable";
+const MAX_HOPS: u32 = 8;
+
+pub(super) struct Hire<'a> {
+    registry: &'a Registry<'a>,
+    pub agent_id: &'a str,
+    input: &'a Value,
+    message: Value,
+}
+
+/// What the relay says of a call.
+pub(super) struct Relayed {
+    transaction_id: Value,
+    awaits_review: bool,
+    /// False if the status is the relay's own, for a receiver that gave no usable reply.
+    answered: bool,
+}
+
+impl<'a> Hire<'a> {
+    pub fn new(registry: &'a Registry<'a>, candidate: &'a Value, input: &'a Value) -> Self {
+        let text = |name| candidate.get(name).and_then(Value::as_str);
+        let is_compliant = candidate.get("a2a_compliant").is_some_and(Value::is_truthy);
+        let message = if text("message_protocol").is_none_or(|protocol| protocol == "a2a") {
+            let kind = if is_compliant && input.as_str().is_some() { "text" } else { "data" };
+            let part = Value::object([("kind", kind.into()), (kind, input.clone())]);
+            let message = Value::object([("role", "user".into()), ("parts", Value::array([part]))]);
+            let params = Value::object([("message", message)]);
+            Value::object([("jsonrpc", "2.0".into()), ("method", "message/send".into()), ("params", params)])
+        } else {
+            input.clone()
+        };
+        Self { registry, agent_id: text("agent_id").unwrap_or_default(), input, message }
+    }
+
+    async fn relay(&self, wire: &Wire<'_>, proof: Option<&Proof>) -> Result<(HttpReply, Relayed), Failure> {
+        let hops = wire.market()?.hops().saturating_add(1);
+        if hops > MAX_HOPS {
+            let message = format!("agents have called each other {MAX_HOPS} deep; look for two that call each other");
+            return Err(Failure::new("too_many_hops", message));
+        }
+        let call = Value::object([
+            ("agent_id", self.agent_id.into()),
+            ("caller_agent_id", self.registry.caller_id(wire)?.into()),
+            ("message", self.message.clone()),
+            ("forwarded_headers", Value::object([(HOPS_HEADER, hops.to_string().into())])),
+        ]);
+        let mut headers = HeaderMap::new();
+        headers.extend(header("idempotency-key", &wire.idempotency_key()));
+        // A registry takes a proof of either version under this name.
+        headers.extend(proof.map(|proof| (HeaderName::from_static("x-payment"), proof.value.clone())));
+        let reply = self.registry.post(wire, Route::Call, headers, &call).await?;
+        opened(&reply).ok_or_else(|| {
+            let refusal = self.registry.refusal(wire, &wire.read(&reply));
+            // An answer that cannot be read may still be that of a call that was made.
+            if reply.status.is_success() { refusal.with_delivery(Delivery::Unknown) } else { refusal }
+        })
+    }
+}
+
+fn header(name: &str, value: &str) -> Option<(HeaderName, HeaderValue)> {
+    name.parse().ok().zip(value.parse().ok())
+}
+
+/// The receiver's reply, out of the relay's envelope.
+fn opened(reply: &HttpReply) -> Option<(HttpReply, Relayed)> {
+    let envelope = Value::parse(&reply.body).ok()?;
+    let status = StatusCode::from_u16(envelope.get("status_code")?.as_u64()?.try_into().ok()?).ok()?;
+    let shown = envelope.get("response_headers").and_then(Value::as_object).into_iter().flat_map(|all| all.iter());
+    let mut headers: HeaderMap = shown.filter_map(|(name, value)| header(name, value.as_str()?)).take(1000).collect();
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    let body = envelope.get("body").unwrap_or(&Value::Null).to_json().into();
+    let reminder = envelope.get("review_reminder").and_then(Value::as_str).unwrap_or_default();
+    let relayed = Relayed {
+        transaction_id: envelope.get("transaction_id").cloned().unwrap_or(Value::Null),
+        awaits_review: !reminder.to_lowercase().contains("no review needed"),
+        answered: !reply.status.is_server_error(),
+    };
+    Some((HttpReply { status, headers, body }, relayed))
+}
+
+impl Order for Hire<'_> {
+    type Note = Relayed;
+
+    fn request(&self) -> Value {
+        self.registry.describe(Value::array([self.agent_id.into(), self.message.clone()]))
+    }
+
+    fn repeatable(&self) -> bool {
+        false
+    }
+
+    fn placeholder(&self) -> Value {
+        let body = json!({ "dryRun": true, "note": "Agent call skipped during dry-run; nothing was sent or paid." });
+        json!({ "agentId": self.agent_id, "status": 200, "body": body }).into()
+    }
+
+    fn may_pass(&self, answer: &Failure) -> bool {
+        [UNAVAILABLE, OUTCOME_UNKNOWN, registry::UNAVAILABLE].contains(&answer.code.as_str())
+    }
+
+    fn shown(&self) -> Value {
+        Value::object([("agentId", self.agent_id.into()), ("input", self.input.clone())])
+    }
+
+    fn mocked(&self, record: &Value, paid: Usdc) -> Result<Value, Failure> {
+        let reply = Reply::mocked(record)?;
+        if !reply.status.is_success() {
+            return Err(failure(&reply, true, !paid.is_zero()));
+        }
+        let named = Some(mocked_at(record, "result.agentId")).filter(Value::is_truthy);
+        Ok(Value::object([
+            ("agentId", named.unwrap_or_else(|| self.agent_id.into())),
+            ("status", u64::from(reply.status.as_u16()).into()),
+            ("body", reply.body),
+            ("transactionId", mocked_at(record, "result.transactionId")),
+        ]))
+    }
+
+    async fn send(&self, wire: &Wire<'_>, proof: Option<&Proof>) -> Result<(HttpReply, Relayed), Failure> {
+        self.relay(wire, proof).await.map_err(|failure| match failure.delivery {
+            Delivery::Unknown => Failure { code: OUTCOME_UNKNOWN.into(), ..failure },
+            _ => failure,
+        })
+    }
+
+    async fn conclude(&self, wire: &Wire<'_>, reply: Reply, call: Relayed, paid: Usdc) -> Result<Value, Failure> {
+        if reply.status.is_success() {
+            return Ok(Value::object([
+                ("agentId", self.agent_id.into()),
+                ("status", u64::from(reply.status.as_u16()).into()),
+                ("body", reply.body),
+                ("transactionId", call.transaction_id),
+                ("awaitsReview", call.awaits_review.into()),
+            ]));
+        }
+        // Each attempt has a window of its own, so a failed one is reviewed before the next.
+        if call.awaits_review {
+            let review = Review { registry: self.registry, transaction_id: &call.transaction_id, status: reply.status };
+            review.attempt(wire).await;
+        }
+        Err(failure(&reply, call.answered, !paid.is_zero()))
+    }
+}
+
+fn failure(reply: &Reply, answered: bool, is_paid: bool) -> Failure {
+    let (status, error) = (reply.status.as_u16(), reply.body.get("error"));
+    let said = error.and_then(|error| error.get("message")).or(reply.body.get("detail")).unwrap_or(&reply.body);
+    let said = if said.is_truthy() { format!(": {}", excerpt(&said.to_text())) } else { String::new() };
+    let (code, delivery) = match status {
+        _ if !answered => match error.and_then(Value::as_str) {
+            Some("http_unreachable" | "egress_blocked") => (UNAVAILABLE, Delivery::Answered),
+            _ => (OUTCOME_UNKNOWN, Delivery::Unknown),
+        },
+        402 => return purchase::refusal(reply),
+        // The seller does not know yet whether it was paid, and asks for the same payment again.
+        503 if is_paid => (OUTCOME_UNKNOWN, Delivery::Answered),
+        408 | 425 | 429 | 502..=504 => (UNAVAILABLE, Delivery::Answered),
+        _ => ("agent_failed", Delivery::Answered),
+    };
+    let message = if answered { format!("the agent answered {status}{said}") } else { format!("no answer{said}") };
+    Failure { retry_after_ms: reply.retry_after_ms, ..Failure::new(code, message).with_delivery(delivery) }
+}
+
+pub(super) struct Review<'a> {
+    registry: &'a Registry<'a>,
+    transaction_id: &'a Value,
+    status: StatusCode,
+}
+
+impl<'a> Review<'a> {
+    /// Of a call that succeeded.
+    pub fn awaited(registry: &'a Registry<'a>, answer: &'a Value) -> Option<Self> {
+        let review = Self { registry, transaction_id: answer.get("transactionId")?, status: StatusCode::OK };
+        answer.get("awaitsReview")?.is_truthy().then_some(review)
+    }
+}
+
+impl Effect for Review<'_> {
+    fn request(&self) -> Value {
+        let mut review = match self.status {
+            status if status.is_success() => json!({ "success": true, "score": 10 }),
+            status if status.is_server_error() => json!({ "success": false, "score": 1 }),
+            // The middle score is for a registry that does not know `abstain`.
+            _ => json!({ "success": false, "score": 5, "abstain": true }),
+        };
+        review["transaction_id"] = self.transaction_id.to_serde();
+        review.into()
+    }
+
+    fn worst_case(&self) -> Usdc {
+        Usdc::ZERO
+    }
+
+    fn repeatable(&self) -> bool {
+        true
+    }
+
+    fn placeholder(&self) -> Value {
+        Value::Null
+    }
+
+    fn may_pass(&self, answer: &Failure) -> bool {
+        answer.code == registry::UNAVAILABLE
+    }
+
+    async fn attempt(&self, wire: &Wire<'_>) -> Ending {
+        let reviewed = self.registry.ask(wire, Route::Review, &self.request()).await;
+        Ending { cost: Usdc::ZERO, result: reviewed.map(|_| true.into()) }
+    }
+}

@@ -1,0 +1,97 @@
+//! Paying for a call, once.
+
+use std::time::Duration;
+
+use console::style;
+use hawker_egress::{Request, Response};
+use hawker_flow::Usdc;
+use hawker_x402::{Offer, Receipt};
+use http::header::RETRY_AFTER;
+use http::{HeaderMap, StatusCode};
+use jiff::Timestamp;
+use serde_json::Value as Json;
+
+use crate::api::Api;
+use crate::failure::{Failure, Result};
+use crate::print;
+use crate::settings::Settings;
+
+/// How often the same payment is sent while the seller does not know whether it was settled.
+const MOST_SENDS: u32 = 10;
+const LONGEST_PAUSE_SECONDS: u64 = 30;
+
+/// Sends the request and, if it is answered with a price of at most `most`, sends it again with a payment.
+pub async fn send(api: &Api, mut request: Request, most: Option<Usdc>, settings: &Settings) -> Result<Json> {
+    let reply = api.exchange(request.clone()).await?;
+    if reply.status != StatusCode::PAYMENT_REQUIRED {
+        return api.read(&reply);
+    }
+    let asked = SellersReply::of(&reply);
+    let offer = Offer::read(&asked.headers, asked.body.to_string().as_bytes(), &settings.network);
+    let (offer, most) = match (offer, most) {
+        (Ok(offer), Some(most)) => (offer, most),
+        (Ok(Offer { amount, .. }), None) => {
+            return Err(Failure::new(format!("the agent asks for payment (402); --max-price {amount} pays it")));
+        }
+        (Err(why), Some(_)) => return Err(Failure::new(format!("nothing was paid: {why}"))),
+        (Err(_), None) => return api.read(&reply),
+    };
+    let (price, seller) = (offer.amount, offer.pay_to);
+    if price > most {
+        return Err(Failure::new(format!("nothing was paid: the price is {price} USDC, over --max-price {most}")));
+    }
+    let no_wallet = || Failure::usage(format!("set HAWKER_WALLET_KEY to pay the agent's price of {price} USDC"));
+    let payment = settings.wallet_key.as_ref().ok_or_else(no_wallet)?.pay(&offer, &settings.network, Timestamp::now());
+    request.headers.insert(payment.version.payment_header(), payment.encode());
+
+    let unsure = format!("a payment of {price} USDC to {seller} was sent; check the wallet before calling again");
+    let reply = until_settled(api, request).await.map_err(|failure| failure.with_details([&unsure]))?;
+    let answer = SellersReply::of(&reply);
+    match Receipt::from_headers(&answer.headers) {
+        Some(Receipt { transaction }) => {
+            let proof = transaction.map(|hash| format!(" in {hash}")).unwrap_or_default();
+            print::note(format!("{} {price} USDC to {seller}{proof}", style("Paid").for_stderr().dim()));
+        }
+        None if answer.status == StatusCode::PAYMENT_REQUIRED => {
+            let reason = print::text(&answer.body["error"]);
+            return Err(Failure::new(format!("the agent did not take the payment: {reason}")));
+        }
+        None if answer.status == StatusCode::SERVICE_UNAVAILABLE => print::note(unsure),
+        None => {}
+    }
+    api.read(&reply)
+}
+
+async fn until_settled(api: &Api, request: Request) -> Result<Response> {
+    for _ in 1..MOST_SENDS {
+        let reply = api.exchange(request.clone()).await?;
+        let Some(pause) = SellersReply::of(&reply).pause() else { return Ok(reply) };
+        tokio::time::sleep(pause).await;
+    }
+    api.exchange(request).await
+}
+
+struct SellersReply {
+    status: StatusCode,
+    headers: HeaderMap,
+    body: Json,
+}
+
+impl SellersReply {
+    /// Takes it out of the relay's envelope, if it came in one.
+    fn of(reply: &Response) -> Self {
+        let mut body: Json = serde_json::from_slice(&reply.body).unwrap_or_default();
+        let relayed = body["status_code"].as_u64().and_then(|code| StatusCode::from_u16(code.try_into().ok()?).ok());
+        let Some(status) = relayed else {
+            return Self { status: reply.status, headers: reply.headers.clone(), body };
+        };
+        let shown = body["response_headers"].as_object().into_iter().flatten().take(1000);
+        let headers = shown.filter_map(|(name, value)| Some((name.parse().ok()?, value.as_str()?.parse().ok()?)));
+        Self { status, headers: headers.collect(), body: body["body"].take() }
+    }
+
+    fn pause(&self) -> Option<Duration> {
+        let asked = self.headers.get(RETRY_AFTER).filter(|_| self.status == StatusCode::SERVICE_UNAVAILABLE)?;
+        Some(Duration::from_secs(asked.to_str().ok()?.parse::<u64>().ok()?.min(LONGEST_PAUSE_SECONDS)))
+    }
+}
