@@ -85,9 +85,7 @@ impl Api {
     }
 
     pub fn with_key(self, key: &SecretString) -> Result<Self> {
-        let authorization = format!("Bearer {}", key.expose_secret()).parse();
-        let authorization = authorization.map_err(|_| Failure::usage("the key has characters that no key has"))?;
-        Ok(Self { authorization: Some(authorization), ..self })
+        Ok(Self { authorization: Some(bearer(key)?), ..self })
     }
 
     /// `path` is the segments after `/api`.
@@ -151,7 +149,7 @@ impl Api {
         self.request_from_root(Method::POST, &[route], Some(body.to_string()))
     }
 
-    fn request_from_root(&self, method: Method, path: &[&str], json: Option<String>) -> Result<Request> {
+    pub fn request_from_root(&self, method: Method, path: &[&str], json: Option<String>) -> Result<Request> {
         // A URL would swallow these, and so name another route.
         if let Some(segment) = path.iter().find(|segment| matches!(**segment, "" | "." | "..")) {
             return Err(Failure::usage(format!("`{segment}` is not a name or an id")));
@@ -200,6 +198,12 @@ impl Api {
         });
         Err(Failure::new(format!("{message} ({})", text(&error["code"]))).with_details(details))
     }
+}
+
+pub fn bearer(key: &SecretString) -> Result<HeaderValue> {
+    format!("Bearer {}", key.expose_secret())
+        .parse()
+        .map_err(|_| Failure::usage("the key has characters that no key has"))
 }
 
 fn admin_key(settings: &Settings, server: &Url) -> Result<SecretString> {

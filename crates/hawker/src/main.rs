@@ -16,10 +16,15 @@ use std::process::ExitCode;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
-    agents, backup, call, check, completions, eval, init, launch, restore, run, runs, secrets, send, serve, workspaces,
+    agents, backup, call, check, completions, eval, init, launch, mcp, payments, restore, run, runs, secrets, send, serve,
+    test, workspaces,
 };
 use crate::failure::Result;
 use crate::settings::Settings;
+
+/// A run's values are made on one thread and freed on another, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[derive(Parser)]
 #[command(version, about, after_help = "New here? Start with: hawker init my-flows")]
@@ -30,12 +35,14 @@ struct Hawker {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Write a starter flow, and its JSON Schema for editors
+    /// Write a starter flow, a test for it, and the JSON Schema for editors
     Init(init::Args),
     /// Report the problems and the worst-case cost of flows
     Check(check::Args),
     /// Run a flow once, with no server and no stored state
     Run(run::Args),
+    /// Run the cases in test files against mocks, with no network
+    Test(test::Args),
     /// Print the value of an expression
     Eval(eval::Args),
     /// Launch flow files as agents, and serve them
@@ -44,8 +51,10 @@ enum Command {
     Launch(launch::Args),
     /// List and manage launched agents
     Agents(agents::Args),
-    /// List, inspect, cancel and resume runs
+    /// List, inspect, export, cancel and resume runs
     Runs(runs::Args),
+    /// List sales and purchases, with what each agent earned and spent
+    Payments(payments::Args),
     /// Store the secrets that flows send
     Secrets(secrets::Args),
     /// Manage workspaces and their keys
@@ -54,6 +63,8 @@ enum Command {
     Call(call::Args),
     /// Send a signed webhook to an agent
     Send(send::Args),
+    /// Serve a running server's MCP tools on stdin and stdout
+    Mcp,
     /// Copy the database to a file, also while a server runs
     Backup(backup::Args),
     /// Replace a stopped server's database with a backup
@@ -93,15 +104,18 @@ async fn dispatch(matches: &ArgMatches) -> Result {
         Command::Init(args) => init::run(args),
         Command::Check(args) => check::run(args, &settings()?),
         Command::Run(args) => run::run(args, &settings()?).await,
+        Command::Test(args) => test::run(args).await,
         Command::Eval(args) => eval::run(args),
         Command::Serve(args) => serve::run(args, &settings()?).await,
         Command::Launch(args) => launch::run(args, &settings()?).await,
         Command::Agents(args) => agents::run(args, &settings()?).await,
         Command::Runs(args) => runs::run(args, &settings()?).await,
+        Command::Payments(args) => payments::run(args, &settings()?).await,
         Command::Secrets(args) => secrets::run(args, &settings()?).await,
         Command::Workspaces(args) => workspaces::run(args, &settings()?).await,
         Command::Call(args) => call::run(args, &settings()?).await,
         Command::Send(args) => send::run(args, &settings()?).await,
+        Command::Mcp => mcp::run(&settings()?).await,
         Command::Backup(args) => backup::run(args, &settings()?).await,
         Command::Restore(args) => restore::run(args, &settings()?).await,
         Command::Completions(args) => completions::run(args),

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write as _};
 
 use console::{Alignment, measure_text_width, pad_str, style};
 use hawker_expr::Value;
+use hawker_flow::Usdc;
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
@@ -35,8 +36,12 @@ pub fn json(value: &Value) -> Result {
     if !io::stdout().is_terminal() {
         return line(plain(value));
     }
-    let indented = serde_json::to_string_pretty(&SameNumbers(value)).map_err(Failure::new)?;
-    line(indented.lines().map(plain).collect::<Vec<_>>().join("\n"))
+    line(indented(value))
+}
+
+pub fn indented(value: &Value) -> String {
+    let indented = serde_json::to_string_pretty(&SameNumbers(value)).expect("every value is JSON");
+    indented.lines().map(plain).collect::<Vec<_>>().join("\n")
 }
 
 /// Escapes control characters and changes of direction. The escapes are JSON's, so compact JSON keeps its meaning.
@@ -73,6 +78,10 @@ pub fn time(field: &Json) -> String {
 /// The start of a value, short enough for a cell of a table.
 pub fn glimpse(value: impl Display) -> String {
     console::truncate_str(&plain(value), 100, "…").into_owned()
+}
+
+pub fn price(price: Usdc, is_preview: bool) -> String {
+    if price.is_zero() { "free".into() } else { format!("{price} USDC{}", if is_preview { " once live" } else { "" }) }
 }
 
 pub fn count(count: usize, noun: &str) -> String {

@@ -9,13 +9,16 @@ mod buying;
 mod call;
 mod config;
 mod drafts;
+mod duties;
 mod error;
 mod folder;
 mod hosted_call;
+mod ledger;
 mod listings;
 mod local;
 mod metrics;
 mod network;
+mod paywall;
 mod retention;
 mod run;
 mod secrets;
@@ -40,15 +43,17 @@ pub use error::{Error, Result};
 pub use folder::{ADMIN_KEY_FILE, MASTER_KEY_FILE, OpenError};
 pub use hawker_registry::{RegistryConfig, RegistryMode};
 pub use hawker_store::{
-    AgentId, Clock, Draft, DraftSummary, Expect, Key, KeyId, RefusedDelivery, RunFilter, RunId, Version, Workspace,
-    WorkspaceId,
+    AgentId, Clock, Direction, Draft, DraftSummary, Expect, Key, KeyId, LedgerScope, PaymentFilter, PaymentState,
+    RefusedDelivery, RunFilter, RunId, Version, Workspace, WorkspaceId,
 };
+pub use ledger::{DayTotal, PaymentListing};
 pub use local::run_locally;
 pub use metrics::duration_histogram;
+pub use paywall::{Quote, RunPayment, Tender};
 pub use retention::Retention;
 pub use run::{Event, RecordedStep, RunDetail, RunListing, RunObject, Started};
 pub use secrets::SecretListing;
-pub use webhook::{Delivery, Unverified, Verified, sign_webhook};
+pub use webhook::{Delivery, GITHUB_SIGNATURE, Sender, Unverified, Verified, sign_webhook};
 pub use workspaces::{Member, NewKey, WorkspaceChange};
 
 pub struct Runtime {
@@ -60,6 +65,7 @@ pub struct Runtime {
     agents: RwLock<agent::Directory>,
     runs: run::Runs,
     metrics: metrics::Metrics,
+    paywall: paywall::Paywall,
     registry: Registry,
     /// Ends the background chores.
     closed: CancellationToken,
@@ -81,12 +87,21 @@ impl Runtime {
             network: network::Network::new(&config),
             runs: run::Runs::new(config.max_runs),
             metrics: metrics::Metrics::default(),
+            paywall: paywall::Paywall::new(&config.payments),
             changing: tokio::sync::Mutex::default(),
             _folder: lock,
             config,
             store,
             vault,
         });
+        let agents = runtime.agents.read().all();
+        for agent in agents {
+            // One damaged secret must not keep the server from starting. The log names it.
+            match runtime.load_issued_secret(&agent).await {
+                Err(error) if error.status == http::StatusCode::SERVICE_UNAVAILABLE => return Err(error.into()),
+                _ => {}
+            }
+        }
         runtime.start_registry().await;
         if let Some(chain) = runtime.config.payments.chain() {
             let (Config { clock, payments, .. }, store) = (&runtime.config, runtime.store.clone());
@@ -117,6 +132,7 @@ impl Runtime {
         self.drain().await;
         self.closed.cancel();
         self.registry.sweep().await.ok();
+        self.record_deliveries().await;
         self.store.close().await;
     }
 

@@ -85,7 +85,6 @@ impl Pruner {
         let horizon = self.prune_by_size(now).await?.max(cutoff).min(now - SETTLED);
         self.store.delete_transactions(horizon).await?;
         if now >= self.chores_at {
-            self.store.delete_spending(horizon).await?;
             self.store.delete_draft_programs(now - SETTLED).await?;
             self.chores_at = now + BETWEEN_CHORES;
         }
@@ -226,6 +225,8 @@ mod tests {
                 flow_id: "flow".into(),
                 program: "hash".into(),
                 trigger: "start".into(),
+                event: None,
+                alert: false,
                 dry_run: false,
                 started_at: now,
             };
@@ -235,10 +236,16 @@ mod tests {
                 ended_at: now + lasts,
                 error: None,
                 fatal_effects: Vec::new(),
+                state: Vec::new(),
                 result: Value::Null,
                 steps: "[]".into(),
             });
-            let claim = claimed.map(|time| Claim { digest: id.into(), input_hash: "".into(), expires_at: now + time });
+            let claim = claimed.map(|time| Claim {
+                digest: id.into(),
+                input_hash: "".into(),
+                expires_at: now + time,
+                duty: None,
+            });
             self.store.insert_run(&head, &Value::Null, end.as_ref(), claim.as_slice()).await.unwrap();
         }
 

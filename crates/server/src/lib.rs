@@ -4,8 +4,10 @@ mod access;
 mod api;
 mod body;
 mod connections;
+mod csv;
 mod error;
 mod limits;
+mod mcp;
 mod metrics;
 mod openapi;
 mod places;
@@ -64,6 +66,7 @@ pub async fn serve(listener: TcpListener, runtime: Arc<Runtime>, config: Config,
     let routes = api::routes().merge(registry::routes(app.runtime.registry().mode()));
     let router = openapi::describe(routes, &app.public_url)
         .route("/metrics", axum::routing::get(metrics::scrape))
+        .merge(mcp::routes())
         .fallback(error::no_route)
         .method_not_allowed_fallback(error::wrong_method)
         .layer(from_fn_with_state(app.clone(), metrics::count))

@@ -7,9 +7,12 @@ use crate::journal::day_of;
 use crate::sql::{Row, sql};
 use crate::{Result, RunId, Store};
 
-/// The runs that no limit deletes, as of the time `$1`: unfinished ones, and those whose reply can be asked for again.
-const SPARED: &str = "(runs.status = 'running'
-    OR EXISTS (SELECT 1 FROM claims WHERE claims.run_id = runs.id AND claims.expires_at > $1))";
+/// The runs that no limit deletes, as of the time `$1`: unfinished ones, those with a payment in doubt or an
+/// `onError` flow to start, and those whose reply can be asked for again.
+const SPARED: &str = "(runs.status = 'running' OR (runs.alert = 1 AND runs.status = 'error')
+    OR EXISTS (SELECT 1 FROM claims WHERE claims.run_id = runs.id AND claims.expires_at > $1)
+    OR EXISTS (SELECT 1 FROM payments WHERE payments.run_id = runs.id
+        AND (payments.state IN ('settling', 'unknown') OR payments.repeat_until > $1)))";
 
 /// Roughly what a run takes up. `octet_length` does not read the value.
 const RUN_BYTES: &str = "400 + octet_length(input) + COALESCE(octet_length(result), 0) + COALESCE(octet_length(steps), 0)
@@ -64,11 +67,6 @@ impl Store {
     pub async fn delete_transactions(&self, before: Timestamp) -> Result<()> {
         let condition = "receipt IS NULL AND due IS NULL AND started_at < $1";
         self.delete_all("transactions", "id", condition, before.as_millisecond()).await
-    }
-
-    /// Deletes the sums of the days before that of `before`.
-    pub async fn delete_spending(&self, before: Timestamp) -> Result<()> {
-        self.delete_all("spending", "spender, day", "day < $1", day_of(before)).await
     }
 
     /// Deletes the programs that no version and no run needs, of drafts last run on a day before that of `before`.

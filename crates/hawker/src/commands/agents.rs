@@ -40,9 +40,11 @@ pub async fn run(Args { action, show }: Args, settings: &Settings) -> Result {
     match action.unwrap_or(Action::List) {
         Action::List => {
             let reply = api.list(&["agents"], &[], usize::MAX).await?;
-            show.list(&reply, "agents", ["AGENT", "VERSION", "ACCESS", "MODE", "USDC A DAY", "ID"], |agent| {
+            let headings = ["AGENT", "VERSION", "ACCESS", "MODE", "PRICE", "USDC A DAY", "ID"];
+            show.list(&reply, "agents", headings, |agent| {
                 let field = |name: &str| text(&agent[name]);
-                [field("slug"), field("version"), access(agent), field("mode"), field("dailyBudgetUsdc"), field("id")]
+                let budget = field("dailyBudgetUsdc");
+                [field("slug"), field("version"), access(agent), field("mode"), price(agent), budget, field("id")]
             })
         }
         Action::Show { agent } => show.reply(&api.get(&["agents", &agent]).await?, describe),
@@ -74,11 +76,15 @@ pub fn describe(reply: &Json) -> String {
         ("id", text(&agent["id"])),
         ("access", access(agent)),
         ("mode", text(&agent["mode"])),
+        ("price", price(agent)),
         ("budget", format!("{} USDC a day", text(&agent["dailyBudgetUsdc"]))),
     ];
     let mut add =
         |label, field: &Json, remark| fields.extend(field.as_str().map(|text| (label, format!("{text}{remark}"))));
+    add("paid to", &agent["payoutAddress"], "");
     add("run", &reply["urls"]["run"], "");
+    add("next run", &agent["nextRunAt"], "");
+    add("on error", &agent["onError"], "");
     add("webhook", &reply["webhook"]["url"], "");
     add("secret", &reply["webhook"]["secret"], " (shown only this once)");
     let version = |version: &Json| format!("{} launched {}", text(&version["version"]), time(&version["createdAt"]));
@@ -88,4 +94,8 @@ pub fn describe(reply: &Json) -> String {
 
 fn access(agent: &Json) -> String {
     if agent["public"] == true { "public" } else { "private" }.to_owned()
+}
+
+fn price(agent: &Json) -> String {
+    print::price(serde_json::from_value(agent["priceUsdc"].clone()).unwrap_or_default(), agent["mode"] == "preview")
 }

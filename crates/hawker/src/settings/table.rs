@@ -25,12 +25,26 @@ const RUNNERS: &[&str] = &["serve", "run"];
 const CHECKERS: &[&str] = &["serve", "run", "check"];
 const PAYERS: &[&str] = &["serve", "run", "call"];
 const SENDER: &[&str] = &["send"];
-const CALLER: &[&str] = &["call"];
-const CLIENTS: &[&str] = &["launch", "agents", "runs", "secrets", "workspaces", "call", "send"];
-const OWNERS: &[&str] = &["launch", "agents", "runs", "secrets", "workspaces", "call"];
-const SERVER_AND_OWNERS: &[&str] = &["serve", "launch", "agents", "runs", "secrets", "workspaces", "call"];
-const DATA_USERS: &[&str] =
-    &["serve", "check", "launch", "agents", "runs", "secrets", "workspaces", "call", "send", "backup", "restore"];
+const CALLER: &[&str] = &["call", "mcp"];
+const CLIENTS: &[&str] = &["launch", "agents", "runs", "payments", "secrets", "workspaces", "call", "mcp", "send"];
+const OWNERS: &[&str] = &["launch", "agents", "runs", "payments", "secrets", "workspaces", "call", "mcp"];
+const SERVER_AND_OWNERS: &[&str] =
+    &["serve", "launch", "agents", "runs", "payments", "secrets", "workspaces", "call", "mcp"];
+const DATA_USERS: &[&str] = &[
+    "serve",
+    "check",
+    "launch",
+    "agents",
+    "runs",
+    "payments",
+    "secrets",
+    "workspaces",
+    "call",
+    "mcp",
+    "send",
+    "backup",
+    "restore",
+];
 
 /// The one setting whose bad value gives way to its default.
 pub const FORGIVING: &str = "RUN_COST_CEILING_USDC";
@@ -126,7 +140,7 @@ settings! {
     url: Option<Url> = ("HAWKER_URL", "", read::base_url, CLIENTS);
     /// A workspace's key. Unset, it is the admin key, for the server on the data folder only.
     key: Option<SecretString> = ("HAWKER_KEY", "", read::key, OWNERS);
-    /// The key of the registered agent that `--as` names.
+    /// The key of the registered agent that `--as` names, or that `hawker mcp` acts as.
     agent_key: Option<SecretString> = ("HAWKER_AGENT_KEY", "", read::key, CALLER);
     /// The agent's webhook secret. Unset, it is read from a prompt or standard input.
     webhook_secret: Option<SecretString> = ("HAWKER_WEBHOOK_SECRET", "", read::key, SENDER);

@@ -5,7 +5,7 @@ use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::State;
 use axum::response::NoContent;
-use hawker_flow::{Program, TriggerKind, Usdc};
+use hawker_flow::{Mode, Program, TriggerKind, Usdc};
 use hawker_runtime::{Agent, AgentId, RefusedDelivery, Settings, Version};
 use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
@@ -45,13 +45,35 @@ pub fn routes() -> ApiRouter<App> {
 pub struct Urls {
     run: Option<String>,
     webhook: Option<String>,
+    /// The MCP server, on which it is the tool `run_<slug>`.
+    mcp: Option<String>,
 }
 
 impl Urls {
     pub fn new(app: &App, agent: &Agent, program: &Program) -> Self {
         let url =
             |kind, route| program.trigger(kind).map(|_| app.url(format_args!("/api/agents/{}/{route}", agent.slug())));
-        Self { run: url(TriggerKind::Input, "run"), webhook: url(TriggerKind::Webhook, "webhook") }
+        let mcp = program.trigger(TriggerKind::Input).map(|_| app.url(crate::mcp::PATH));
+        Self { run: url(TriggerKind::Input, "run"), webhook: url(TriggerKind::Webhook, "webhook"), mcp }
+    }
+}
+
+/// Whether a call is paid for. In `preview` it is a free dry run, whatever the price.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Pricing {
+    Free,
+    Preview,
+    PaymentEnabled,
+}
+
+impl Pricing {
+    pub fn of(agent: &Agent) -> Self {
+        match agent.settings.mode {
+            Mode::Preview => Self::Preview,
+            Mode::Live if agent.is_for_sale() => Self::PaymentEnabled,
+            Mode::Live => Self::Free,
+        }
     }
 }
 
@@ -61,10 +83,13 @@ struct AgentView {
     id: AgentId,
     #[serde(flatten)]
     settings: Settings,
+    payment_state: Pricing,
     version: u32,
     flow_id: String,
     name: Option<String>,
     description: Option<String>,
+    /// When its schedule fires next, if it has one.
+    next_run_at: Option<String>,
     worst_case_cost_usdc: Usdc,
     spent_today_usdc: Usdc,
 }
@@ -72,13 +97,16 @@ struct AgentView {
 impl AgentView {
     async fn new(app: &App, agent: &Agent) -> Result<Self> {
         let program = app.runtime.program(agent).await?;
+        let next_run = program.schedule().and_then(|schedule| schedule.next_after(app.runtime.config().clock.now()));
         Ok(Self {
             id: agent.id().clone(),
             settings: agent.settings.clone(),
+            payment_state: Pricing::of(agent),
             version: agent.version(),
             flow_id: agent.flow_id().into(),
             name: program.name().map(Into::into),
             description: program.description().map(Into::into),
+            next_run_at: next_run.map(|time| time.to_string()),
             worst_case_cost_usdc: app.runtime.config().worst_case_cost(&program),
             spent_today_usdc: app.runtime.spent_today(agent.id().as_str()).await?,
         })

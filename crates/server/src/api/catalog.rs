@@ -4,12 +4,12 @@ use aide::axum::ApiRouter;
 use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::State;
-use hawker_flow::{Mode, Program, Usdc};
+use hawker_flow::{Program, Usdc};
 use hawker_runtime::{Agent, AgentId};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::agents::Urls;
+use super::agents::{Pricing, Urls};
 use super::page::{Paging, page};
 use crate::App;
 use crate::access::Visitor;
@@ -34,15 +34,8 @@ struct CatalogEntry {
     input_example: Option<serde_json::Value>,
     output_schema: Option<serde_json::Value>,
     price_usdc: Usdc,
-    payment_state: PaymentState,
+    payment_state: Pricing,
     urls: Urls,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-enum PaymentState {
-    Free,
-    Preview,
 }
 
 impl CatalogEntry {
@@ -55,18 +48,15 @@ impl CatalogEntry {
             input_schema: program.input_schema().cloned(),
             input_example: program.input_example().cloned(),
             output_schema: program.output_schema().cloned(),
-            price_usdc: Usdc::ZERO,
-            payment_state: match agent.settings.mode {
-                Mode::Live => PaymentState::Free,
-                Mode::Preview => PaymentState::Preview,
-            },
+            price_usdc: agent.settings.price_usdc,
+            payment_state: Pricing::of(agent),
             urls: Urls::new(app, agent, program),
         }
     }
 }
 
 async fn list(State(app): State<App>, _: Visitor, Query(paging): Query<Paging>) -> Result<Json<Catalog>> {
-    let mut public = app.runtime.agents(paging.after(), paging.to_fetch()? as usize, |agent| agent.settings.public);
+    let mut public = app.runtime.callable_agents(paging.after(), paging.to_fetch()? as usize, None);
     let next_cursor = paging.cut(&mut public, |agent| agent.slug())?;
     let mut agents = Vec::new();
     for agent in public {

@@ -5,8 +5,10 @@ mod calls;
 mod catalog;
 mod flows;
 mod page;
+mod payments;
 mod runs;
 mod secrets;
+mod terms;
 mod webhook;
 mod workspaces;
 
@@ -22,6 +24,8 @@ use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use self::agents::AgentReply;
+pub use self::calls::RunHeaders;
 use crate::App;
 use crate::error::Result;
 use crate::openapi::{Replies, about, reply_with};
@@ -35,6 +39,8 @@ pub fn routes() -> ApiRouter<App> {
         .merge(flows::routes())
         .merge(agents::routes())
         .merge(runs::routes())
+        .merge(payments::routes())
+        .merge(terms::routes())
         .merge(secrets::routes())
         .merge(workspaces::routes())
 }

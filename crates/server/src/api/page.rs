@@ -31,6 +31,10 @@ pub struct Paging {
 }
 
 impl Paging {
+    pub fn largest_by_default(self) -> Self {
+        Self { limit: self.limit.or(Some(MAX_LIMIT)), ..self }
+    }
+
     pub fn after(&self) -> &str {
         self.cursor.as_deref().unwrap_or_default()
     }

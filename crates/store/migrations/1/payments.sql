@@ -28,6 +28,7 @@ CREATE TABLE payments (
     -- Of the signature, agent, input and Idempotency-Key, which a repeat must match until `repeat_until`.
     request_hash TEXT,
     repeat_until BIGINT,
+    has_key BIGINT NOT NULL DEFAULT 0,
     -- How often it has been reconciled, and when that is next due.
     attempts BIGINT NOT NULL DEFAULT 0,
     due_at BIGINT,
@@ -36,7 +37,9 @@ CREATE TABLE payments (
 );
 CREATE UNIQUE INDEX payment_claims ON payments (payer, nonce, network, asset, direction);
 CREATE INDEX payments_of_workspace ON payments (workspace_id, id);
+CREATE INDEX earnings ON payments (workspace_id, created_at, agent_id, amount) WHERE direction = 'sale' AND state = 'paid';
 CREATE INDEX payments_of_run ON payments (run_id);
+CREATE INDEX purchases_sent ON payments (updated_at) WHERE state = 'sent';
 CREATE INDEX sales_due ON payments (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX sales_on_credit ON payments (payer, created_at)
     WHERE settle_first = 0 AND (blamed = 1 OR state IN ('claimed', 'settling', 'unknown'));

@@ -2,8 +2,8 @@
 
 use console::style;
 use hawker_expr::Value;
-use hawker_flow::{Mode, TriggerKind};
-use hawker_runtime::{ADMIN_KEY_FILE, Deployed, Launched};
+use hawker_flow::{Mode, Program, TriggerKind};
+use hawker_runtime::{ADMIN_KEY_FILE, Agent, Deployed, Launched};
 use secrecy::ExposeSecret;
 use serde_json::{Value as Json, json};
 
@@ -61,14 +61,16 @@ impl Banner<'_> {
         }
         let rows = live.iter().flat_map(|Launched { agent, program, .. }| {
             program.triggers().map(move |(_, kind)| {
-                let (access, route) = match kind {
-                    TriggerKind::Input if agent.settings.public => ("public", "run"),
-                    TriggerKind::Input => ("private", "run"),
-                    TriggerKind::Webhook => ("signed", "webhook"),
+                let url = |route| format!("{}/api/agents/{}/{route}", self.public_url, agent.slug());
+                let (access, start) = match kind {
+                    TriggerKind::Input if agent.settings.public => ("public", url("run")),
+                    TriggerKind::Input => ("private", url("run")),
+                    TriggerKind::Webhook => ("signed", url("webhook")),
+                    TriggerKind::Schedule => ("scheduled", next_firing(program).unwrap_or_default()),
                 };
                 let preview = if agent.settings.mode == Mode::Preview { ", preview" } else { "" };
-                let url = format!("{}/api/agents/{}/{route}", self.public_url, agent.slug());
-                [agent.slug().to_owned(), agent.version().to_string(), format!("{access}{preview}"), url]
+                let price = print::price(agent.settings.price_usdc, agent.settings.mode == Mode::Preview);
+                [agent.slug().to_owned(), agent.version().to_string(), format!("{access}{preview}"), price, start]
             })
         });
         let warnings = live.iter().flat_map(|Launched { agent, warnings, .. }| {
@@ -79,7 +81,7 @@ impl Banner<'_> {
             let secret = style(webhook_secret.as_ref()?.expose_secret()).yellow();
             Some(format!("The webhook secret of {}, shown only this once:\n  {secret}", agent.slug()))
         });
-        std::iter::once(print::table(["AGENT", "VERSION", "ACCESS", "POST TO"], rows))
+        std::iter::once(print::table(["AGENT", "VERSION", "ACCESS", "PRICE", "POST TO"], rows))
             .chain(warnings)
             .chain(secrets)
             .collect()
@@ -90,14 +92,14 @@ impl Banner<'_> {
         let callable = live.iter().filter_map(|Launched { agent, program, .. }| {
             let input: Json = program.input_example().cloned().unwrap_or_else(|| json!({}));
             program.check_input(program.trigger(TriggerKind::Input)?, &Value::from(&input)).ok()?;
-            let drawbacks = (program.has_effects(), program.input_example().is_none(), !agent.settings.public);
+            let drawbacks = (program.has_effects(), program.input_example().is_none(), needs_key(agent));
             Some((drawbacks, agent, input))
         });
         let Some((_, agent, input)) = callable.min_by_key(|(drawbacks, ..)| *drawbacks) else {
             return format!("curl {}", quoted(format!("{}/health", self.local_url)));
         };
         let key = match &self.settings.admin_key {
-            _ if agent.settings.public => String::new(),
+            _ if !needs_key(agent) => String::new(),
             Some(_) => r#" -H "Authorization: Bearer $HAWKER_ADMIN_KEY""#.to_owned(),
             None => {
                 let file = self.settings.data.join(ADMIN_KEY_FILE);
@@ -108,6 +110,17 @@ impl Banner<'_> {
         let url = quoted(format!("{}/api/agents/{}/run", self.local_url, agent.slug()));
         format!("curl {url}{key} -H 'Content-Type: application/json' -d {}", quoted(json!({ "input": input })))
     }
+}
+
+fn next_firing(program: &Program) -> Option<String> {
+    let schedule = program.schedule()?;
+    let next = schedule.next_after(jiff::Timestamp::now())?;
+    Some(format!("(next at {next}, by `{}` in {})", schedule.cron(), schedule.timezone()))
+}
+
+/// The owner's key also runs a priced agent free.
+fn needs_key(agent: &Agent) -> bool {
+    !agent.settings.public || agent.is_for_sale()
 }
 
 fn live<'a>(files: &'a [(&str, Deployed)]) -> Vec<&'a Launched> {

@@ -82,7 +82,7 @@ async fn the_records_around_runs_go_too_but_payments_and_reviews_stay() {
          INSERT INTO programs (hash, used_on, definitions) VALUES ('gone', {today} - 3, ''), ('just run', {today}, '');
          WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2500)
          INSERT INTO claims (digest, run_id, input_hash, expires_at) SELECT i, 'gone', '', {old} FROM n;
-         INSERT INTO spending (spender, day, amount) VALUES ('gone', {today} - 15, 1), ('today', {today}, 1);
+         INSERT INTO spending (spender, day, amount) VALUES ('old', {today} - 15, 1), ('today', {today}, 1);
          INSERT INTO reviews (receiver, id, transaction_id, caller, score, success, counted, created_at)
          VALUES ('b', 'review', 'gone', 'a', 9, 1, 1, {old});
          INSERT INTO transactions (id, caller, receiver, started_at, review, due, receipt) VALUES
@@ -93,9 +93,12 @@ async fn the_records_around_runs_go_too_but_payments_and_reviews_stay() {
     server.restart().await;
 
     let names = "SELECT hash FROM programs WHERE definitions = ''; SELECT run_id FROM claims WHERE input_hash = '';
-        SELECT spender FROM spending; SELECT id FROM reviews; SELECT id FROM transactions ORDER BY id";
+        SELECT spender FROM spending ORDER BY day; SELECT id FROM reviews; SELECT id FROM transactions ORDER BY id";
     let pruned = async || Some(sqlite(&file, names).await).filter(|left| left.iter().all(|name| name != "gone"));
-    assert_eq!(eventually("pruning", pruned).await, ["just run", "today", "review", "paid", "penalty", "recent"]);
+    assert_eq!(
+        eventually("pruning", pruned).await,
+        ["just run", "old", "today", "review", "paid", "penalty", "recent"]
+    );
     let counts = "SELECT COUNT(*) || ' programs' FROM programs; SELECT COUNT(*) || ' claim' FROM claims";
     assert_eq!(sqlite(&file, counts).await, ["3 programs", "1 claim"]);
 }

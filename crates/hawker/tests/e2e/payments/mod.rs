@@ -1,6 +1,15 @@
 //! Selling and buying, on a local chain with the official x402 peers.
 
+mod buyer;
+mod buying;
 mod chain;
+mod crashes;
+mod discovery;
+mod hiring;
+mod ledger;
+mod selling;
+mod settlement;
+mod stall;
 
 use serde_json::{Value, json};
 

@@ -1,0 +1,85 @@
+//! What is for sale, for x402 clients and indexers.
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::get_with;
+use axum::Json;
+use axum::extract::State;
+use hawker_flow::TriggerKind;
+use hawker_runtime::{Agent, Quote};
+use hawker_x402::Version;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::page::Paging;
+use crate::App;
+use crate::access::{CallableAgent, Visitor};
+use crate::body::Query;
+use crate::error::Result;
+use crate::openapi::about;
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/.well-known/x402", get_with(list, about("listTerms", "List the public agents that have a price")))
+        .api_route("/api/agents/{agent}/.well-known/x402", get_with(get, about("getTerms", "Read an agent's terms")))
+}
+
+/// What a 402 has in `PAYMENT-REQUIRED`.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Terms {
+    x402_version: u8,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    resource: Option<Value>,
+    /// Empty if calls are free.
+    accepts: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extensions: Option<Value>,
+}
+
+impl Terms {
+    fn new(quote: Option<&Quote>) -> Self {
+        let required = quote.map(|quote| quote.required(Version::V2, "")).unwrap_or_default();
+        Self {
+            x402_version: Version::V2 as u8,
+            resource: required.get("resource").cloned(),
+            accepts: required["accepts"].as_array().cloned().unwrap_or_default(),
+            extensions: required.get("extensions").cloned(),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ForSale {
+    /// Of this document, not of x402.
+    version: u8,
+    /// The URLs that answer 402.
+    resources: Vec<String>,
+    /// Their terms, in the same order.
+    items: Vec<Terms>,
+    /// Pass it as `cursor` for the next page. Null on the last one.
+    next_cursor: Option<String>,
+}
+
+async fn list(State(app): State<App>, _: Visitor, Query(paging): Query<Paging>) -> Result<Json<ForSale>> {
+    // Indexers read one page.
+    let paging = paging.largest_by_default();
+    let is_offered = |agent: &Agent| agent.settings.public && agent.is_for_sale();
+    let mut agents = app.runtime.agents(paging.after(), paging.to_fetch()? as usize, is_offered);
+    let next_cursor = paging.cut(&mut agents, |agent| agent.slug())?;
+    let mut quotes = Vec::new();
+    for agent in agents {
+        // A webhook also needs its secret, so money alone cannot buy it.
+        if app.runtime.program(&agent).await?.trigger(TriggerKind::Input).is_some() {
+            quotes.extend(app.runtime.quote(&agent).await?);
+        }
+    }
+    let items = quotes.iter().map(Some).map(Terms::new).collect();
+    let resources = quotes.into_iter().map(|quote| quote.terms.resource).collect();
+    Ok(Json(ForSale { version: 1, resources, items, next_cursor }))
+}
+
+async fn get(State(app): State<App>, CallableAgent(agent, _): CallableAgent) -> Result<Json<Terms>> {
+    Ok(Json(Terms::new(app.runtime.quote(&agent).await?.as_ref())))
+}
