@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use hawker_expr::Value;
 use hawker_flow::{Mode, Program, TriggerKind};
-use hawker_store::{Claim, ListingId, RunHead, RunId, WorkspaceId, digest};
+use hawker_store::{Claim, Duty, ListingId, RunHead, RunId, WorkspaceId, digest};
+use hawker_x402::Version;
 use http::StatusCode;
 use jiff::SignedDuration;
 
 use crate::agent::unknown_agent;
 use crate::run::{Plan, Started};
-use crate::{Agent, Error, Result, Runtime, webhook};
+use crate::{Agent, Error, Result, Runtime, Sender, Tender};
 
 const KEY_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 const MAX_KEY_LENGTH: usize = 255;
@@ -21,10 +22,11 @@ const MIN_ANONYMOUS_KEY_LENGTH: usize = 22;
 pub enum Caller {
     Anonymous,
     Workspace(WorkspaceId),
-    /// Proved by this signature.
-    WebhookSender(String),
-    /// An agent that calls through the registry.
-    Registered(ListingId),
+    WebhookSender(Sender),
+    /// The agent's own schedule, which calls as its owner does.
+    Schedule(Duty),
+    /// An agent that calls through the registry, and how many calls between agents have led here.
+    Registered(ListingId, u32),
 }
 
 impl Caller {
@@ -35,12 +37,25 @@ impl Caller {
         }
     }
 
+    pub(crate) fn hops(&self) -> u32 {
+        if let Self::Registered(_, hops) = self { *hops } else { 0 }
+    }
+
+    fn trigger(&self) -> TriggerKind {
+        match self {
+            Self::WebhookSender(_) => TriggerKind::Webhook,
+            Self::Schedule(_) => TriggerKind::Schedule,
+            _ => TriggerKind::Input,
+        }
+    }
+
     fn scope(&self) -> String {
         match self {
             Self::Anonymous => "anonymous".into(),
             Self::Workspace(workspace) => workspace.to_string(),
             Self::WebhookSender(_) => "webhook".into(),
-            Self::Registered(agent) => format!("agent:{agent}"),
+            Self::Schedule(_) => "schedule".into(),
+            Self::Registered(agent, _) => format!("agent:{agent}"),
         }
     }
 }
@@ -53,24 +68,37 @@ pub struct Call {
     pub idempotency_key: Option<String>,
     /// The caller will not wait, so the run must be on disk before it is told of it.
     pub detached: bool,
+    pub payment: Tender,
 }
 
 impl Runtime {
     /// Starts a run, or finds the one that this call repeats.
     pub async fn call(self: &Arc<Self>, call: Call) -> Result<Started> {
         let Call { agent, caller, .. } = &call;
-        let is_owner = caller.workspace() == Some(agent.workspace());
+        let is_owner = caller.workspace() == Some(agent.workspace()) || matches!(caller, Caller::Schedule(_));
         let is_sender = matches!(caller, Caller::WebhookSender(_));
-        if !(is_owner || is_sender || agent.settings.public) {
+        let version = call.payment.iter().flatten().next().map_or(Version::V2, |payment| payment.version);
+        let for_caller = |started: Started| if is_owner { started } else { started.for_stranger(version) };
+        let must_pay = agent.is_for_sale() && !is_owner;
+        // A delivery is known by its signature first, and any other call by its payment.
+        if !(is_owner || is_sender)
+            && let Some(bought) = self.already_bought(&call).await?
+        {
+            return Ok(for_caller(bought));
+        }
+        if agent.record.withdrawn || !(is_owner || is_sender || agent.settings.public) {
             return Err(unknown_agent());
         }
-        let for_caller = |started: Started| if is_owner { started } else { started.for_stranger() };
-        let claims = self.claims(&call)?;
+        // An anonymous buyer's key belongs to its payer, who is not proved yet.
+        let claims = if must_pay && matches!(caller, Caller::Anonymous) { Vec::new() } else { self.claims(&call)? };
         if let Some(earlier) = self.repeated(&claims).await? {
             return Ok(for_caller(earlier));
         }
+        if is_sender && let Some(bought) = self.already_bought(&call).await? {
+            return Ok(for_caller(bought));
+        }
         let program = self.program(agent).await?;
-        let trigger = program.trigger(if is_sender { TriggerKind::Webhook } else { TriggerKind::Input });
+        let trigger = program.trigger(caller.trigger());
         let trigger =
             trigger.ok_or_else(|| Error::not_found("This agent has no `input` node, so it cannot be called."))?;
         let preview = agent.settings.mode == Mode::Preview;
@@ -78,7 +106,6 @@ impl Runtime {
             let message = "Only its owner may dry-run a live agent. Leave out `dryRun`.";
             return Err(Error::new(StatusCode::FORBIDDEN, "dry_run_forbidden", message));
         }
-        check_input(&program, trigger, &call.input)?;
         let head = RunHead {
             id: RunId::generate(),
             workspace_id: agent.workspace().clone(),
@@ -87,39 +114,52 @@ impl Runtime {
             flow_id: agent.flow_id().into(),
             program: agent.record.program.clone(),
             trigger: trigger.into(),
+            event: if let Caller::WebhookSender(sender) = caller { sender.event.clone() } else { None },
+            alert: program.on_error().is_some() && !(call.dry_run || preview),
             dry_run: call.dry_run || preview,
             started_at: self.now(),
         };
-        self.begin(Plan { head, program, input: call.input }, claims, call.detached).await.map(for_caller)
+        let plan = Plan { head, program, hops: call.caller.hops(), input: call.input.clone(), sale: None };
+        if must_pay {
+            return Box::pin(self.sell(&call, plan, claims)).await.map(for_caller);
+        }
+        check_input(&plan.program, &plan.head.trigger, &plan.input)?;
+        self.begin(plan, claims, call.detached).await.map(for_caller)
     }
 
     fn claims(&self, call: &Call) -> Result<Vec<Claim>> {
-        let (agent, mut claims) = (call.agent.id().as_str(), Vec::new());
-        if call.idempotency_key.is_none() && !matches!(call.caller, Caller::WebhookSender(_)) {
-            return Ok(claims);
-        }
-        let input_hash = input_hash(&call.input, call.dry_run);
-        if let Caller::WebhookSender(signature) = &call.caller {
-            // By then its timestamp is stale, even one that was ahead of our clock.
-            let expires_at = self.now() + webhook::TOLERANCE * 3;
-            let digest = digest(format!("{agent}\nsignature\n{signature}"));
-            claims.push(Claim { digest, input_hash: input_hash.clone(), expires_at });
-        }
+        let mut claims = match &call.caller {
+            Caller::WebhookSender(sender) => vec![sender.claim(call.agent.id(), self.now())],
+            Caller::Schedule(duty) => vec![self.duty_claim(duty)],
+            _ => Vec::new(),
+        };
         if let Some(key) = &call.idempotency_key {
-            claims.push(self.key_claim(agent, &call.caller, key, input_hash)?);
+            let input_hash = input_hash(&call.input, call.dry_run);
+            claims.push(self.key_claim(call.agent.id().as_str(), &call.caller, key, input_hash)?);
         }
         Ok(claims)
     }
 
     pub(crate) fn key_claim(&self, target: &str, caller: &Caller, key: &str, input_hash: String) -> Result<Claim> {
         let shortest = if matches!(caller, Caller::Anonymous) { MIN_ANONYMOUS_KEY_LENGTH } else { 1 };
+        self.scoped_key_claim(target, &caller.scope(), key, shortest, input_hash)
+    }
+
+    pub(crate) fn scoped_key_claim(
+        &self,
+        target: &str,
+        scope: &str,
+        key: &str,
+        shortest: usize,
+        input_hash: String,
+    ) -> Result<Claim> {
         if !(shortest..=MAX_KEY_LENGTH).contains(&key.chars().count()) {
             let message =
                 format!("Idempotency-Key must have {shortest} to {MAX_KEY_LENGTH} characters. A UUID will do.");
             return Err(Error::new(StatusCode::BAD_REQUEST, "bad_idempotency_key", message));
         }
-        let digest = digest(format!("{target}\nkey\n{}\n{key}", caller.scope()));
-        Ok(Claim { digest, input_hash, expires_at: self.now() + KEY_LIFETIME })
+        let digest = digest(format!("{target}\nkey\n{scope}\n{key}"));
+        Ok(Claim { digest, input_hash, expires_at: self.now() + KEY_LIFETIME, duty: None })
     }
 }
 

@@ -96,10 +96,12 @@ impl Runtime {
             flow_id: id.into(),
             program: frozen.hash,
             trigger: (*trigger).into(),
+            event: None,
+            alert: false,
             dry_run: run.dry_run,
             started_at: self.now(),
         };
-        self.begin(Plan { head, program, input: run.input }, claims, run.detached).await
+        self.begin(Plan { head, program, input: run.input, hops: 0, sale: None }, claims, run.detached).await
     }
 
     /// Compiles a frozen program again.

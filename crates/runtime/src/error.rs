@@ -4,6 +4,8 @@ use hawker_flow::Problem;
 use http::StatusCode;
 use serde::Serialize;
 
+use crate::Quote;
+
 /// Says whose fault it was, and whether a retry can help.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
@@ -14,13 +16,15 @@ pub struct Error {
     pub message: String,
     pub details: Option<Box<serde_json::Value>>,
     pub retry_after_seconds: Option<u64>,
+    /// What to pay, with a 402.
+    pub quote: Option<Box<Quote>>,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into(), details: None, retry_after_seconds: None }
+        Self { status, code, message: message.into(), details: None, retry_after_seconds: None, quote: None }
     }
 
     pub fn bad_request(message: impl Into<String>) -> Self {

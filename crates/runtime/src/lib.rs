@@ -22,6 +22,7 @@ mod paywall;
 mod retention;
 mod run;
 mod secrets;
+mod sessions;
 mod vault;
 mod webhook;
 mod workspaces;
@@ -44,7 +45,7 @@ pub use folder::{ADMIN_KEY_FILE, MASTER_KEY_FILE, OpenError};
 pub use hawker_registry::{RegistryConfig, RegistryMode};
 pub use hawker_store::{
     AgentId, Clock, Direction, Draft, DraftSummary, Expect, Key, KeyId, LedgerScope, PaymentFilter, PaymentState,
-    RefusedDelivery, RunFilter, RunId, Version, Workspace, WorkspaceId,
+    RefusedDelivery, RunFilter, RunId, Version, Workspace, WorkspaceId, random_hex,
 };
 pub use ledger::{DayTotal, PaymentListing};
 pub use local::run_locally;
@@ -53,6 +54,7 @@ pub use paywall::{Quote, RunPayment, Tender};
 pub use retention::Retention;
 pub use run::{Event, RecordedStep, RunDetail, RunListing, RunObject, Started};
 pub use secrets::SecretListing;
+pub use sessions::Session;
 pub use webhook::{Delivery, GITHUB_SIGNATURE, Sender, Unverified, Verified, sign_webhook};
 pub use workspaces::{Member, NewKey, WorkspaceChange};
 

@@ -3,10 +3,10 @@
 use std::sync::{Arc, Weak};
 
 use hawker_flow::TriggerKind;
-use hawker_registry::{HostedAgent, Org, Profile, Registry};
+use hawker_registry::{HostedAgent, Org, Price, Profile, Registry};
 use hawker_store::Workspace;
 
-use crate::{Agent, Error, Result, Runtime};
+use crate::{Agent, Error, Quote, Result, Runtime};
 
 impl Runtime {
     pub fn registry(&self) -> &Registry {
@@ -33,7 +33,7 @@ impl Runtime {
         let Some(program) = program.filter(|program| program.trigger(TriggerKind::Input).is_some()) else {
             return Ok(self.registry.unhost(agent.id()).await?);
         };
-        let profile = Profile {
+        let mut profile = Profile {
             capabilities: agent.settings.capabilities.clone(),
             specialty: program.description().map(Into::into),
             payload_schema: program.input_schema().cloned().map(Box::new),
@@ -42,6 +42,14 @@ impl Runtime {
             accepted_content_types: vec!["application/json".into(), "text/plain".into()],
             ..Profile::default()
         };
+        if let Some(Quote { terms, .. }) = self.quote(agent).await? {
+            let price = serde_json::from_value(serde_json::json!(terms.amount)).map_err(Error::internal)?;
+            profile.price_schedule = vec![Price { task: "run".into(), price }];
+            profile.settlement_rail = vec!["x402".into()];
+            profile.payment_network = Some(terms.network.id());
+            profile.payment_asset = Some(terms.network.asset.to_string());
+            profile.payment_pay_to = Some(terms.pay_to.to_string());
+        }
         let hosted = HostedAgent {
             agent: agent.id().clone(),
             changed_at: agent.updated_at(),

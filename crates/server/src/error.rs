@@ -40,7 +40,12 @@ struct ErrorBody {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let Error { status, code, message, details, retry_after_seconds } = self.0;
+        let Error { status, code, message, details, retry_after_seconds, quote } = self.0;
+        if let Some(quote) = quote {
+            let (terms, body) = quote.over_http(&message);
+            return (status, [terms, (header::CACHE_CONTROL, HeaderValue::from_static("no-store"))], Json(body))
+                .into_response();
+        }
         let mut response = (status, Json(ErrorReply { error: ErrorBody { code, message, details } })).into_response();
         if let Some(seconds) = retry_after_seconds {
             response.headers_mut().insert(header::RETRY_AFTER, seconds.into());

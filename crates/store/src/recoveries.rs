@@ -6,6 +6,7 @@ use hawker_flow::RunError;
 use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
 
+use crate::payments::{after_giving_up, before_cutting_off};
 use crate::sql::{Row, Statement, json, params, sql};
 use crate::writer::Insert;
 use crate::{AgentId, Result, RunId, Store};
@@ -80,14 +81,15 @@ impl Store {
     /// Fails an unfinished run without reading it. Its journal stays, for a resume.
     pub async fn give_up_run(&self, run: &RunId, error: &RunError, now: Timestamp) -> Result<()> {
         let give_up = sql!(AssertSqlSafe(format!("{GIVE_UP} AND id = $3")), json(error)?, now, run);
-        self.writer.run_all(vec![give_up, forget_progress(run)]).await
+        self.writer.run_all(vec![give_up, after_giving_up(run, &error.code, now), forget_progress(run)]).await
     }
 
     /// Gives their number.
     pub async fn fail_unfinished_runs(&self, error: &RunError, now: Timestamp) -> Result<u64> {
-        let failed = self.writer.change(sql!(GIVE_UP, json(error)?, now), |db, fail| {
+        let failed = self.writer.change(sql!(GIVE_UP, json(error)?, now), move |db, fail| {
             Box::pin(async move {
                 sql!("DELETE FROM recoveries").run(&mut *db).await?;
+                before_cutting_off(now).run(&mut *db).await?;
                 fail.clone().run(db).await
             })
         });

@@ -3,26 +3,27 @@
 use std::sync::Arc;
 
 use hawker_expr::Value;
-use hawker_flow::{RunError, RunStatus, Usdc};
+use hawker_flow::{RunError, RunStatus, Usdc, WebhookEvent};
 use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
 
 use crate::claims::{self, Claim, Earlier};
 use crate::recoveries::forget_progress;
 use crate::sql::{Param, Row, Statement, optional_json, params, run_each, sql};
+use crate::state::state_writes;
 use crate::writer::Insert;
 use crate::{AgentId, Result, RunId, Store, WorkspaceId};
 
 const INSERT_RUN: Insert = Insert {
     head: "INSERT INTO runs (id, workspace_id, agent_id, version, flow_id, program, trigger_node, dry_run, started_at,
-        input, status, cost, ended_at, error, fatal_effects, result, steps) VALUES",
+        input, event, alert, status, cost, ended_at, error, fatal_effects, result, steps) VALUES",
     tail: "",
 };
 
 /// An unfinished run's cost is still in its journal.
 const SUMMARY_COLUMNS: &str =
     "id, workspace_id, agent_id, version, flow_id, program, trigger_node, dry_run, started_at,
-    status, ended_at, error, CASE WHEN status = 'running'
+    event, alert, status, ended_at, error, CASE WHEN status = 'running'
     THEN (SELECT CAST(COALESCE(SUM(attempts.cost), 0) AS BIGINT) FROM attempts WHERE run_id = runs.id)
     ELSE runs.cost END AS cost";
 
@@ -37,6 +38,9 @@ pub struct RunHead {
     pub flow_id: String,
     pub program: Arc<str>,
     pub trigger: String,
+    pub event: Option<WebhookEvent>,
+    /// If it fails, its `onError` flow has yet to start.
+    pub alert: bool,
     pub dry_run: bool,
     pub started_at: Timestamp,
 }
@@ -51,6 +55,8 @@ pub struct RunEnd {
     pub result: Value,
     /// JSON.
     pub steps: String,
+    /// What it keeps for its agent. Null removes a key.
+    pub state: Vec<(String, Value)>,
 }
 
 #[derive(Clone, Debug)]
@@ -97,16 +103,12 @@ impl Store {
         end: Option<&RunEnd>,
         claims: &[Claim],
     ) -> Result<Option<Earlier>> {
-        let RunHead { id, workspace_id, agent_id, version, flow_id, program, trigger, dry_run, started_at } = head;
-        let mut row =
-            params![id, workspace_id, agent_id, *version, flow_id, &**program, trigger, *dry_run, *started_at, input];
-        row.extend(end_params(end)?);
         if claims.is_empty() {
-            return self.writer.insert(&INSERT_RUN, row).await.map(|()| None);
+            return self.writer.insert(&INSERT_RUN, run_row(head, input, end)?).await.map(|()| None);
         }
-        let mut writes = claims::bind(claims, id);
-        writes.push(INSERT_RUN.statement(&[&row]));
-        let inserted = self.writer.change((claims.to_vec(), *started_at, writes), |db, (claims, now, writes)| {
+        let mut writes = claims::bind(claims, &head.id);
+        writes.push(new_run(head, input, end)?);
+        let inserted = self.writer.change((claims.to_vec(), head.started_at, writes), |db, (claims, now, writes)| {
             Box::pin(async move {
                 match claims::find(db, claims, *now).await? {
                     Some((earlier, unheld)) => run_each(db, &unheld).await.map(|()| Some(earlier)),
@@ -118,12 +120,7 @@ impl Store {
     }
 
     pub async fn end_run(&self, id: &RunId, end: &RunEnd) -> Result<()> {
-        let mut writes = vec![set_end(id, Some(end))?, forget_progress(id)];
-        if end.status == RunStatus::Done {
-            // It can never be replayed now, and its steps hold what the journal did.
-            writes.push(sql!("DELETE FROM attempts WHERE run_id = $1", id));
-        }
-        self.writer.run_all(writes).await
+        self.writer.run_all(end_writes(id, end)?).await
     }
 
     /// Makes an ended run unfinished again, and sets aside the attempts at `paths`.
@@ -192,6 +189,29 @@ impl Store {
     }
 }
 
+fn run_row(head: &RunHead, input: &Value, end: Option<&RunEnd>) -> Result<Vec<Param>> {
+    let RunHead { id, workspace_id, agent_id, version, flow_id, program, trigger, dry_run, started_at, .. } = head;
+    let mut row =
+        params![id, workspace_id, agent_id, *version, flow_id, &**program, trigger, *dry_run, *started_at, input];
+    row.extend(params![optional_json(head.event.as_ref())?, head.alert]);
+    row.extend(end_params(end)?);
+    Ok(row)
+}
+
+pub(crate) fn new_run(head: &RunHead, input: &Value, end: Option<&RunEnd>) -> Result<Statement> {
+    Ok(INSERT_RUN.statement(&[&run_row(head, input, end)?]))
+}
+
+pub(crate) fn end_writes(id: &RunId, end: &RunEnd) -> Result<Vec<Statement>> {
+    let mut writes = vec![set_end(id, Some(end))?, forget_progress(id)];
+    if end.status == RunStatus::Done {
+        // It can never be replayed now, and its steps hold what the journal did.
+        writes.push(sql!("DELETE FROM attempts WHERE run_id = $1", id));
+        writes.splice(..0, state_writes(id, &end.state));
+    }
+    Ok(writes)
+}
+
 fn set_end(id: &RunId, end: Option<&RunEnd>) -> Result<Statement> {
     let text = "UPDATE runs SET status = $1, cost = $2, ended_at = $3, error = $4, fatal_effects = $5, result = $6,
         steps = $7 WHERE id = $8";
@@ -228,6 +248,8 @@ fn read_summary(row: &Row) -> Result<RunSummary> {
         flow_id: row.get("flow_id")?,
         program: row.get::<String>("program")?.into(),
         trigger: row.get("trigger_node")?,
+        event: row.json("event")?,
+        alert: row.get("alert")?,
         dry_run: row.get("dry_run")?,
         started_at: row.get("started_at")?,
     };

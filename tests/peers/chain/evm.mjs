@@ -68,6 +68,11 @@ export async function startChain() {
     relayer,
     balance: (address) =>
       relayer.readContract({ address: USDC, abi: erc20Abi, functionName: "balanceOf", args: [address] }),
+    // Marks a nonce as used with no transfer, as USDC's cancelAuthorization does.
+    cancel(address, nonce) {
+      const slot = keccak256(concat([nonce, keccak256(concat([pad(address), pad("0x1")]))]));
+      return anvil("setStorageAt", USDC, slot, pad("0x1"));
+    },
     setBalance: (address, millionths) =>
       anvil("setStorageAt", USDC, keccak256(concat([pad(address), pad("0x0")])), toHex(millionths, { size: 32 })),
   };

@@ -4,6 +4,7 @@
 //   /supported, /verify, /settle                       the facilitator
 //   POST /account  {balance}                           a new {address, key}
 //   POST /balance  {address, set?}
+//   POST /cancel   {address, nonce}                    uses up an authorisation, and moves nothing
 //   POST /sign     {key, terms}                        a payment header for the terms of a 402, not sent anywhere
 //   POST /buy      {key, version, url, headers, body}  the buyer posts to url, and pays if it is asked to
 //   POST /seller   {payTo, price, facilitator}         the URL of a new seller
@@ -79,6 +80,7 @@ const routes = {
     if (set !== undefined) await chain.setBalance(address, set);
     return Number(await chain.balance(address));
   },
+  cancel: ({ address, nonce }) => chain.cancel(address, nonce),
   sign: async ({ key, terms }) => encodePaymentSignatureHeader(await buyer(key).createPaymentPayload(terms)),
   async buy({ key, version, url, headers, body }) {
     const request = { method: "POST", headers: { "content-type": "application/json", ...headers } };

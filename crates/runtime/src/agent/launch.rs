@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hawker_flow::{Launch, Program, TriggerKind, is_flow_id};
+use hawker_flow::{Launch, Program, Source, TriggerKind, WebhookSettings, is_flow_id};
 use hawker_store::{AgentId, AgentRecord, Frozen, WebhookSecrets, WorkspaceId};
 use secrecy::SecretString;
 use tokio::sync::OnceCell;
@@ -45,6 +45,12 @@ impl Runtime {
         if !is_flow_id(&slug) {
             return Err(Error::bad_request("A `slug` is 1 to 63 lower-case letters, digits and hyphens."));
         }
+        if settings.webhook.as_ref().is_some_and(WebhookSettings::misnames_secret) {
+            return Err(Error::bad_request("`webhook.secret` is the name of a stored secret, and not its value."));
+        }
+        let is_issued = settings.webhook.as_ref().is_some_and(|webhook| webhook.secret.is_some());
+        let program = self.with_on_error(workspace, program, settings.on_error.as_deref()).await?;
+        let mut warnings = self.check_price(&settings, &program)?;
         let frozen = Frozen::new(program.definitions())?;
         let mut record = AgentRecord {
             id: before.map_or_else(AgentId::generate, |record| record.id.clone()),
@@ -54,27 +60,49 @@ impl Runtime {
             version: newest + 1,
             program: frozen.hash.clone(),
             settings,
-            webhook_secrets: live.map(|record| record.webhook_secrets.clone()).unwrap_or_default(),
+            webhook_secrets: live
+                .filter(|_| !is_issued)
+                .map(|record| record.webhook_secrets.clone())
+                .unwrap_or_default(),
             withdrawn: false,
             created_at: before.map_or(self.now(), |record| record.created_at),
             updated_at: self.now(),
         };
-        let needs_secret = program.trigger(TriggerKind::Webhook).is_some() && record.webhook_secrets.current.is_none();
+        let needs_secret =
+            program.trigger(TriggerKind::Webhook).is_some() && !is_issued && record.webhook_secrets.current.is_none();
         let webhook_secret = needs_secret.then(|| self.renew_webhook_secret(&mut record)).transpose()?;
         let agent = self.save_agent(record, Some(&frozen), Some(program.clone())).await?;
         tracing::info!(agent = agent.slug(), version = agent.version(), "launched");
-        let mut warnings = self.network.services(workspace).warnings(&program);
+        warnings.extend(self.network.services(workspace).warnings(&program));
+        warnings.extend(agent.webhook_warning());
         warnings.extend(self.list_in_registry(&agent).await);
         Ok(Launched { agent, program, webhook_secret, warnings })
     }
 
-    /// Makes an earlier version live again. The settings stay.
+    /// A handler that only the settings name is frozen with the flow too.
+    async fn with_on_error(
+        &self,
+        workspace: &WorkspaceId,
+        program: Arc<Program>,
+        id: Option<&str>,
+    ) -> Result<Arc<Program>> {
+        if program.on_error().map(|handler| handler.id()) == id {
+            return Ok(program);
+        }
+        let mut flow = program.definitions()[0].clone();
+        flow["launch"]["onError"] = id.into();
+        Ok(Arc::new(self.compile(workspace, Source::from_value(program.id(), flow)).await??))
+    }
+
+    /// Makes an earlier version live again, with its own `onError` flow. The other settings stay.
     pub async fn roll_back(&self, agent: &Agent, version: u32) -> Result<Arc<Agent>> {
         let versions = self.versions(agent).await?;
         let Some(wanted) = versions.iter().find(|known| known.version == version) else {
             return Err(Error::not_found(format!("The agent has versions 1 to {}.", versions.len())));
         };
+        let on_error = self.thaw(&wanted.program).await?.on_error().map(|handler| handler.id().into());
         let change = |record: &mut AgentRecord| {
+            record.settings.on_error = on_error;
             (record.version, record.program) = (version, wanted.program.as_str().into());
             Ok(())
         };
@@ -112,7 +140,10 @@ impl Runtime {
         compiled: Option<Arc<Program>>,
     ) -> Result<Arc<Agent>> {
         let agent = Agent { program: OnceCell::new_with(compiled), ..Agent::new(record, &self.vault, &self.config)? };
-        if self.store.save_agent(&agent.record, new_version).await?.is_err() {
+        self.load_issued_secret(&agent).await?;
+        let program = if agent.record.withdrawn { None } else { Some(self.program(&agent).await?) };
+        let schedule = program.as_ref().and_then(|program| program.schedule());
+        if self.store.save_agent(&agent.record, new_version, schedule).await?.is_err() {
             let message = format!("The slug `{}` is taken. Launch with another `slug`.", agent.slug());
             return Err(Error::conflict("slug_taken", message));
         }

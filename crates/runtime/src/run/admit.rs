@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hawker_expr::Value;
 use hawker_flow::{RunStatus, Usdc};
 use hawker_store::{Claim, Earlier, Progress, RunId};
+use hawker_x402::Version;
 use http::StatusCode;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
@@ -22,28 +23,44 @@ pub struct Started {
     /// Spares a waiting caller from reading back a run that has just ended.
     live: Option<Arc<Live>>,
     for_owner: bool,
+    /// Then nothing of it is shown before it is paid for.
+    is_sold: bool,
+    /// Of the receipt.
+    version: Version,
 }
 
 impl Started {
     pub(super) fn running(runtime: &Arc<Runtime>, run_id: RunId, dry_run: bool, live: Option<Arc<Live>>) -> Self {
         let (status, result, total_cost_usdc) = (RunStatus::Running, Value::Null, Usdc::ZERO);
-        let known = RunObject { run_id, status, result, error: None, total_cost_usdc, dry_run, outputs: None };
-        Self { runtime: runtime.clone(), known, live, for_owner: true }
+        let known =
+            RunObject { run_id, status, result, error: None, total_cost_usdc, dry_run, outputs: None, payment: None };
+        Self { live, ..Self::of(runtime.clone(), known) }
     }
 
-    pub(crate) fn for_stranger(self) -> Self {
-        Self { for_owner: false, ..self }
+    fn of(runtime: Arc<Runtime>, known: RunObject) -> Self {
+        Self { runtime, known, live: None, for_owner: true, is_sold: false, version: Version::V2 }
+    }
+
+    pub(super) fn sold(self) -> Self {
+        Self { is_sold: true, ..self }
+    }
+
+    pub(crate) fn for_stranger(self, version: Version) -> Self {
+        Self { for_owner: false, version, ..self }
     }
 
     /// The run as it stands, and the ticket with which its end can be read.
-    pub fn detach(self) -> (RunObject, String) {
+    pub async fn detach(self) -> Result<(RunObject, String)> {
         let ticket = self.runtime.ticket(&self.known.run_id);
-        (if self.for_owner { self.known } else { self.known.for_stranger() }, ticket)
+        let run = if self.is_sold { self.runtime.as_far_as_paid(self.known, self.version).await? } else { self.known };
+        Ok((if self.for_owner { run } else { run.for_stranger() }, ticket))
     }
 
     pub async fn end(self) -> Result<RunObject> {
         let lacks_outputs = self.for_owner && self.known.outputs.is_none();
-        let object = if self.known.status == RunStatus::Running || lacks_outputs {
+        let object = if self.is_sold {
+            Box::pin(self.runtime.collect(&self.known.run_id, self.live, self.version)).await?
+        } else if self.known.status == RunStatus::Running || lacks_outputs {
             self.runtime.wait_for_end(&self.known.run_id, self.live, self.for_owner).await?
         } else {
             self.known
@@ -65,7 +82,10 @@ impl Runtime {
 
     /// Of the calls that race with the same claim, the insert lets one through.
     pub(crate) async fn begin(self: &Arc<Self>, plan: Plan, claims: Vec<Claim>, detached: bool) -> Result<Started> {
-        let leg = self.admit(&plan).await?;
+        // No one would hear a duty's refusal. Its run fails at the budget instead, and leaves a record.
+        let is_duty = claims.iter().any(|claim| claim.duty.is_some());
+        let leg =
+            if is_duty { self.first_leg(&plan, self.take_slots(&plan)?).await? } else { self.admit(&plan).await? };
         let (accept, accepted) = oneshot::channel();
         let runtime = self.clone();
         self.runs.tasks.spawn(async move {
@@ -84,6 +104,10 @@ impl Runtime {
         if !plan.head.dry_run && !self.config.worst_case_cost(&plan.program).is_zero() {
             self.check_budget(plan).await?;
         }
+        self.first_leg(plan, slots).await
+    }
+
+    async fn first_leg(&self, plan: &Plan, slots: Vec<OwnedSemaphorePermit>) -> Result<Leg> {
         let secrets = self.secrets_for(&plan.head.workspace_id, &plan.program).await?;
         Ok(Leg { secrets, journal: Vec::new(), progress: Progress::default(), slots })
     }
@@ -120,7 +144,7 @@ impl Runtime {
         let (known, end) = RunHost { runtime: &self, plan: &plan, live: &Live::default() }.execute(leg).await;
         match self.store.insert_run(&plan.head, &plan.input, Some(&end), &claims).await? {
             Some(earlier) => self.repeat_of(earlier).await,
-            None => Ok(Started { runtime: self, known, live: None, for_owner: true }),
+            None => Ok(Started::of(self, known)),
         }
     }
 
@@ -148,12 +172,16 @@ impl Runtime {
         }
     }
 
-    async fn repeat_of(self: &Arc<Self>, earlier: Earlier) -> Result<Started> {
+    pub(super) async fn repeat_of(self: &Arc<Self>, earlier: Earlier) -> Result<Started> {
         if !earlier.same_input {
             let message = "This Idempotency-Key was used with another input. Use a new key for a new request.";
             return Err(Error::new(StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused", message));
         }
-        let known = self.without_outputs(&earlier.run_id).await?;
-        Ok(Started { runtime: self.clone(), known, live: None, for_owner: true })
+        self.earlier(&earlier.run_id).await
+    }
+
+    pub(crate) async fn earlier(self: &Arc<Self>, id: &RunId) -> Result<Started> {
+        let is_sold = self.store.sale_of_run(id).await?.is_some();
+        Ok(Started { is_sold, ..Started::of(self.clone(), self.without_outputs(id).await?) })
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use hawker_flow::{RunStatus, paths_to_reopen};
-use hawker_store::{RunId, RunOrigin, WorkspaceId};
+use hawker_flow::{Program, RunStatus, paths_to_reopen};
+use hawker_store::{RunHead, RunId, RunOrigin, WorkspaceId};
 
 use super::host::Leg;
 use super::live::Hold;
@@ -56,6 +56,10 @@ impl Runtime {
         if !matches!(stored.summary.status, RunStatus::Error | RunStatus::Cancelled) {
             return Err(not_resumable());
         }
+        if self.store.sale_of_run(id).await?.is_some() {
+            let message = "A sale cannot be resumed, since its buyer has been told that it failed. Start a new run.";
+            return Err(Error::conflict("not_resumable", message));
+        }
         check_resumable(stored.summary.error.as_ref(), retry_unknown)?;
         let fatal_effects = std::mem::take(&mut stored.fatal_effects);
         let plan = self.plan_of(stored).await?;
@@ -77,10 +81,15 @@ impl Runtime {
 
     pub(super) async fn plan_of(&self, stored: RunOrigin) -> Result<Plan> {
         let head = stored.summary.head;
-        let program = match self.agent_of(&head).filter(|agent| agent.record.program == head.program) {
-            Some(agent) => self.program(&agent).await?,
-            None => self.thaw(&head.program).await?,
-        };
-        Ok(Plan { head, program, input: stored.input })
+        let program = self.program_of(&head).await?;
+        let sale = self.store.sale_of_run(&head.id).await?;
+        Ok(Plan { head, program, input: stored.input, hops: 0, sale })
+    }
+
+    pub(crate) async fn program_of(&self, head: &RunHead) -> Result<Arc<Program>> {
+        match self.agent_of(head).filter(|agent| agent.record.program == head.program) {
+            Some(agent) => self.program(&agent).await,
+            None => self.thaw(&head.program).await,
+        }
     }
 }

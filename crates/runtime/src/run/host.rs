@@ -13,6 +13,7 @@ use hawker_flow::{
     RunStatus, Secret, Services, Step, Usdc,
 };
 use hawker_store::{Budget, Payers, Progress, RunEnd, RunHead};
+use hawker_x402::Address;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
 
@@ -50,7 +51,10 @@ impl Hold {
             ended = host.execute(leg) => ended,
             () = self.keep_time_until_hand_over(progress) => return,
         };
-        host.until_stored(|| self.runtime.store.end_run(&plan.head.id, &end)).await;
+        match &plan.sale {
+            Some(sale) => Box::pin(host.end_sale(sale, &end)).await,
+            None => host.until_stored(|| self.runtime.store.end_run(&plan.head.id, &end)).await,
+        }
         self.end = Some(object);
     }
 
@@ -70,36 +74,37 @@ impl Hold {
 
 impl RunHost<'_> {
     pub(super) async fn execute(&self, leg: Leg) -> (RunObject, RunEnd) {
-        let Plan { head, program, input, .. } = self.plan;
+        let Plan { head, program, input, sale, .. } = self.plan;
         let spent_before: Usdc = leg.journal.iter().map(Attempt::cost).sum();
         let request = RunRequest {
             id: head.id.to_string(),
             started_at: head.started_at,
             trigger: head.trigger.clone(),
             input: input.clone(),
+            event: head.event.clone(),
             dry_run: head.dry_run,
             ceiling: self.runtime.config.run_cost_ceiling,
             timeout: program.timeout().saturating_sub(leg.progress.ran),
             secrets: leg.secrets,
             journal: leg.journal,
             cancel: self.live.cancel.clone(),
-            payer: None,
+            payer: sale.as_ref().and_then(|sale| sale.payment.payer.parse().ok()).as_ref().map(Address::to_string),
         };
         let outcome = AssertUnwindSafe(hawker_flow::run(program, request, self)).catch_unwind().await;
-        let outcome = outcome.unwrap_or_else(|_| panicked());
+        let outcome = self.admit_state(outcome.unwrap_or_else(|_| panicked())).await;
         match &outcome.error {
             Some(error) => tracing::info!(run = %head.id, flow = head.flow_id, code = error.code, "run failed"),
             None => tracing::debug!(run = %head.id, flow = head.flow_id, "run ended"),
         }
         self.runtime.metrics.count_run(outcome.status, outcome.cost - spent_before);
         let object = RunObject::of(head.id.clone(), head.dry_run, &outcome);
-        let Outcome { status, result, error, cost, fatal_effects, .. } = outcome;
+        let Outcome { status, result, error, cost, fatal_effects, state, .. } = outcome;
         let steps = self.live.history.borrow().encode(input, &result).unwrap_or_else(|_| "[]".into());
-        (object, RunEnd { status, cost, ended_at: self.runtime.now(), error, fatal_effects, result, steps })
+        (object, RunEnd { status, cost, ended_at: self.runtime.now(), error, fatal_effects, result, steps, state })
     }
 
     /// Repeats a write until the store takes it. Going on without it could repeat an effect after a crash.
-    async fn until_stored<T, F>(&self, write: impl Fn() -> F) -> T
+    pub async fn until_stored<T, F>(&self, write: impl Fn() -> F) -> T
     where
         F: Future<Output = hawker_store::Result<T>>,
     {
@@ -152,6 +157,10 @@ impl Host for RunHost<'_> {
         Some(self)
     }
 
+    fn read_state<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Value, Failure>> {
+        Box::pin(self.kept(key))
+    }
+
     fn observe(&self, step: Step) {
         self.runtime.metrics.count_step(&step);
         self.live.history.send_modify(|history| history.add(step));
@@ -167,7 +176,7 @@ impl Runtime {
         Payers { workspace: Budget { of: head.workspace_id.clone(), limit }, agent }
     }
 
-    pub(super) fn agent_of(&self, head: &RunHead) -> Option<std::sync::Arc<crate::Agent>> {
+    pub(crate) fn agent_of(&self, head: &RunHead) -> Option<std::sync::Arc<crate::Agent>> {
         self.agents.read().with_id(head.agent_id.as_ref()?)
     }
 }
@@ -181,5 +190,6 @@ fn panicked() -> Outcome {
         outputs: Value::Null,
         cost: Usdc::ZERO,
         fatal_effects: Vec::new(),
+        state: Vec::new(),
     }
 }

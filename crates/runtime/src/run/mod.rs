@@ -2,12 +2,15 @@
 
 mod admit;
 mod control;
+mod export;
 mod history;
 mod host;
 mod live;
 mod object;
 mod read;
 mod recover;
+mod sold;
+mod state;
 #[cfg(test)]
 mod tests;
 
@@ -18,7 +21,7 @@ use std::time::Duration;
 
 use hawker_expr::Value;
 use hawker_flow::Program;
-use hawker_store::{RunHead, RunId};
+use hawker_store::{RunHead, RunId, Sale};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
@@ -27,6 +30,7 @@ use tokio_util::task::TaskTracker;
 
 pub use admit::Started;
 pub use history::RecordedStep;
+pub(crate) use host::RunHost;
 use live::Live;
 pub use object::{RunDetail, RunListing, RunObject};
 pub use read::Event;
@@ -43,6 +47,9 @@ pub(crate) struct Plan {
     pub head: RunHead,
     pub program: Arc<Program>,
     pub input: Value,
+    pub sale: Option<Sale>,
+    /// How many calls between agents led to it. A recovery or a resume counts from nothing.
+    pub hops: u32,
 }
 
 /// The runs of this process.
@@ -50,6 +57,7 @@ pub(crate) struct Runs {
     /// Those that are on disk as unfinished, or about to be.
     live: Mutex<HashMap<RunId, Arc<Live>>>,
     slots: Arc<Semaphore>,
+    recovery_reads: Semaphore,
     tasks: TaskTracker,
     stop_by: OnceLock<Instant>,
     /// Tells the runs that are left to make way for the next server.
@@ -60,7 +68,8 @@ impl Runs {
     pub fn new(limit: usize) -> Self {
         let slots = Arc::new(Semaphore::new(limit.min(Semaphore::MAX_PERMITS)));
         let (tasks, hand_over) = (TaskTracker::new(), CancellationToken::new());
-        Self { live: Mutex::default(), slots, tasks, stop_by: OnceLock::new(), hand_over }
+        let recovery_reads = Semaphore::new(recover::READS_AT_ONCE);
+        Self { live: Mutex::default(), slots, recovery_reads, tasks, stop_by: OnceLock::new(), hand_over }
     }
 
     pub async fn drain(&self) {
@@ -85,7 +94,7 @@ impl Runs {
 }
 
 /// Asks the database until it answers.
-async fn until_ok<T, E: Display, F: Future<Output = Result<T, E>>>(run: Option<&RunId>, ask: impl Fn() -> F) -> T {
+pub(crate) async fn until_ok<T, E: Display, F: Future<Output = Result<T, E>>>(run: Option<&RunId>, ask: impl Fn() -> F) -> T {
     let mut pause = FIRST_STORE_RETRY;
     loop {
         match ask().await {

@@ -3,12 +3,14 @@
 use hawker_expr::Value;
 use hawker_flow::{Outcome, RunError, RunStatus, Usdc};
 use hawker_store::{AgentId, RunId, RunSummary};
-use http::StatusCode;
+use http::header::CACHE_CONTROL;
+use http::{HeaderMap, HeaderValue, StatusCode};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::RecordedStep;
+use crate::RunPayment;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -23,6 +25,9 @@ pub struct RunObject {
     /// `{nodeId: {port: value}}`. Only the owner gets it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outputs: Option<Value>,
+    /// What the caller was charged, if anything.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub payment: Option<Box<RunPayment>>,
 }
 
 impl RunObject {
@@ -35,6 +40,7 @@ impl RunObject {
             total_cost_usdc: outcome.cost,
             dry_run,
             outputs: Some(outcome.outputs.clone()),
+            payment: None,
         }
     }
 
@@ -45,6 +51,12 @@ impl RunObject {
             None if self.status == RunStatus::Done => StatusCode::OK,
             None => StatusCode::INTERNAL_SERVER_ERROR,
         }
+    }
+
+    /// And its headers.
+    pub fn http_headers(&self) -> HeaderMap {
+        let no_store = (CACHE_CONTROL, HeaderValue::from_static("no-store"));
+        self.payment.iter().flat_map(|payment| [payment.receipt.clone(), no_store.clone()]).collect()
     }
 
     /// Messages can quote intermediate values, so a stranger gets only one that was written for callers.
@@ -113,6 +125,6 @@ pub struct RunDetail {
 impl From<RunDetail> for RunObject {
     fn from(RunDetail { listing, result, outputs, .. }: RunDetail) -> Self {
         let RunListing { run_id, status, error, total_cost_usdc, dry_run, .. } = listing;
-        Self { run_id, status, result, error, total_cost_usdc, dry_run, outputs: Some(outputs) }
+        Self { run_id, status, result, error, total_cost_usdc, dry_run, outputs: Some(outputs), payment: None }
     }
 }

@@ -7,13 +7,14 @@ use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use hawker_flow::RunStatus;
 use hawker_store::{RunFilter, RunId, RunOrigin, RunSummary, StoredRun, WorkspaceId};
+use hawker_x402::Version;
 
 use super::live::{Live, Phase};
 use super::{RecordedStep, RunDetail, RunListing, RunObject, history};
 use crate::{Error, Result, Runtime};
 
 /// How often to look at an unfinished run that this process does not hold.
-const POLL: Duration = Duration::from_millis(100);
+pub(super) const POLL: Duration = Duration::from_millis(100);
 
 pub enum Event {
     Step(RecordedStep),
@@ -40,7 +41,7 @@ impl Runtime {
             Some(reader) if self.summary(&id).await?.head.workspace_id == *reader => {
                 Ok(self.detail(&id, None).await?.into())
             }
-            _ => Ok(self.without_outputs(&id).await?.for_stranger()),
+            _ => Ok(self.as_far_as_paid(self.without_outputs(&id).await?, Version::V2).await?.for_stranger()),
         }
     }
 
@@ -134,7 +135,16 @@ impl Runtime {
     pub(super) async fn without_outputs(&self, id: &RunId) -> Result<RunObject> {
         let (summary, result) = self.store.run_result(id).await?.ok_or_else(unknown_run)?;
         let RunSummary { head, status, cost: total_cost_usdc, error, .. } = summary;
-        Ok(RunObject { run_id: head.id, status, result, error, total_cost_usdc, dry_run: head.dry_run, outputs: None })
+        Ok(RunObject {
+            run_id: head.id,
+            status,
+            result,
+            error,
+            total_cost_usdc,
+            dry_run: head.dry_run,
+            outputs: None,
+            payment: None,
+        })
     }
 
     async fn detail(&self, id: &RunId, live: Option<Arc<Live>>) -> Result<RunDetail> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use hawker_flow::RunError;
-use hawker_store::{Backlog, Progress, RunId};
+use hawker_store::{AgentId, Backlog, LAST_MOMENT, Progress, RunId};
 use http::StatusCode;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::task::TaskTracker;
@@ -18,14 +18,19 @@ use super::{Plan, until_ok};
 use crate::{Error, Result, Runtime};
 
 const MAX_CRASHES: u32 = 5;
+/// Hundreds at once would queue for the database's readers ahead of every request.
+pub(super) const READS_AT_ONCE: usize = 2;
 
 type Slots = Vec<OwnedSemaphorePermit>;
 
 impl Runtime {
-    /// Notes which runs are unfinished, and recovers them in the background. Call it before taking calls.
+    /// Notes which runs are unfinished, and recovers them and the payments in doubt in the background.
+    /// It also starts the timer of schedules and `onError` flows. Call it before taking calls.
     pub async fn start_recovery(self: &Arc<Self>) -> Result<()> {
         let (runtime, backlogs) = (self.clone(), self.store.backlogs().await?);
+        self.start_reconciling();
         tokio::spawn(async move { runtime.closed.run_until_cancelled(runtime.recover_all(backlogs)).await });
+        tokio::spawn(self.closed.clone().run_until_cancelled_owned(self.clone().keep_duties()));
         Ok(())
     }
 
@@ -38,7 +43,7 @@ impl Runtime {
         for (backlog, suspects) in backlogs.iter().zip(suspects) {
             for id in suspects {
                 under_way.wait().await;
-                let slots = self.wait_for_slots(backlog, &[]).await;
+                let slots = self.wait_for_slots(backlog.agent.as_ref(), &[]).await;
                 under_way.spawn(self.runs.tasks.track_future(self.clone().recover(id, slots)));
             }
         }
@@ -62,7 +67,7 @@ impl Runtime {
                 if progress.recovered().crashes == MAX_CRASHES {
                     suspects.push(id);
                 } else {
-                    let slots = self.wait_for_slots(backlog, &shares).await;
+                    let slots = self.wait_for_slots(backlog.agent.as_ref(), &shares).await;
                     under_way.spawn(self.runs.tasks.track_future(self.clone().recover(id, slots)));
                 }
             }
@@ -70,8 +75,14 @@ impl Runtime {
         suspects
     }
 
-    async fn wait_for_slots(&self, backlog: &Backlog, shares: &[Arc<Semaphore>]) -> Slots {
-        let agent = backlog.agent.as_ref().and_then(|id| self.agents.read().with_id(id));
+    /// Starts a run that has been waiting for its payment.
+    pub(crate) async fn take_up(self: Arc<Self>, id: RunId, agent: Option<AgentId>) {
+        let slots = self.wait_for_slots(agent.as_ref(), &[]).await;
+        self.runs.tasks.spawn(self.clone().recover(id, slots));
+    }
+
+    async fn wait_for_slots(&self, agent: Option<&AgentId>, shares: &[Arc<Semaphore>]) -> Slots {
+        let agent = agent.and_then(|id| self.agents.read().with_id(id));
         let limits = agent.map(|agent| agent.slots.clone()).into_iter().chain([self.runs.slots.clone()]);
         let mut slots = Vec::new();
         for limit in shares.iter().cloned().chain(limits).collect::<Vec<_>>() {
@@ -93,7 +104,16 @@ impl Runtime {
         if self.runs.tasks.is_closed() {
             return;
         }
-        let Some(earlier) = until_ok(Some(&id), || self.store.progress(&id)).await else { return };
+        let Some(earlier) = until_ok(Some(&id), || self.in_turn(self.store.progress(&id))).await else { return };
+        match until_ok(Some(&id), || self.in_turn(self.store.sale_of_run(&id))).await {
+            // Whoever finds that it was paid takes it up.
+            Some(sale) if !sale.may_run() => return,
+            Some(sale) if !sale.is_settled() && sale.payment.valid_before <= self.now() + LAST_MOMENT => {
+                let message = "The server was down until the run's payment had expired. Nothing was charged.";
+                return self.give_up(&id, "payment_expired", message).await;
+            }
+            _ => {}
+        }
         let progress = earlier.recovered();
         if progress.crashes > MAX_CRASHES {
             let message = "The server crashed during this run, and again in each of its five recoveries. \
@@ -103,7 +123,7 @@ impl Runtime {
         // Counted before the record is read, in case reading it is what crashes the server.
         until_ok(Some(&id), || self.store.save_progress(&id, progress)).await;
         let read = until_ok(Some(&id), || async {
-            match self.read_back(&id, progress).await {
+            match self.in_turn(self.read_back(&id, progress)).await {
                 Err(error) if error.status == StatusCode::SERVICE_UNAVAILABLE => Err(error),
                 settled => Ok(settled),
             }
@@ -119,6 +139,11 @@ impl Runtime {
                 self.give_up(&id, "unrecoverable", message).await;
             }
         }
+    }
+
+    async fn in_turn<T>(&self, read: impl Future<Output = T>) -> T {
+        let _turn = self.runs.recovery_reads.acquire().await;
+        read.await
     }
 
     async fn read_back(&self, id: &RunId, progress: Progress) -> Result<(Plan, Leg)> {

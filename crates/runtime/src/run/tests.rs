@@ -52,7 +52,10 @@ async fn only_a_reply_that_shows_the_steps_reads_them() {
     let call = async || {
         let (agent, idempotency_key) = (runtime.owned_agent("a", &owner).unwrap(), Some("k".repeat(22)));
         let (caller, input) = (Caller::Anonymous, Value::Null);
-        runtime.call(Call { agent, caller, input, dry_run: false, idempotency_key, detached: false }).await.unwrap()
+        runtime
+            .call(Call { agent, caller, input, dry_run: false, idempotency_key, detached: false, payment: Ok(None) })
+            .await
+            .unwrap()
     };
     let (run, ticket) = call().await.detach();
     let end = RunEnd {
@@ -61,6 +64,7 @@ async fn only_a_reply_that_shows_the_steps_reads_them() {
         ended_at: runtime.now(),
         error: None,
         fatal_effects: Vec::new(),
+        state: Vec::new(),
         result: 7_i64.into(),
         steps: "unreadable".into(),
     };

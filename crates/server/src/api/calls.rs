@@ -11,7 +11,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use hawker_expr::Value;
-use hawker_runtime::{Call, RunObject, Started};
+use hawker_runtime::{Call, Caller, RunObject, Started, Tender};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -43,18 +43,52 @@ pub fn no_input() -> Value {
 
 async fn run(
     State(app): State<App>,
-    CallableAgent(agent, caller): CallableAgent,
+    callable: Result<CallableAgent>,
+    Name(name): Name,
     RunHeaders { idempotency_key, detached }: RunHeaders,
-    JsonBody(RunRequest { input, dry_run }): JsonBody<RunRequest>,
+    Offered(payment): Offered,
+    body: Result<JsonBody<RunRequest>>,
 ) -> Result<RunReply> {
-    let started = app.runtime.call(Call { agent, caller, input, dry_run, idempotency_key, detached }).await?;
+    let CallableAgent(agent, caller) = match callable {
+        Err(unknown) if unknown.0.status == StatusCode::NOT_FOUND => {
+            CallableAgent(app.runtime.past_seller(&name, &payment).await?.ok_or(unknown)?, Caller::Anonymous)
+        }
+        callable => callable?,
+    };
+    let RunRequest { input, dry_run } = match body {
+        Ok(JsonBody(request)) => request,
+        // Indexers probe for the price with any body at all.
+        Err(bad) if bad.0.status == StatusCode::BAD_REQUEST && matches!(payment, Ok(None)) => {
+            return Err(app.runtime.price_for(&agent, &caller).await?.map_or(bad, ApiError));
+        }
+        Err(bad) => return Err(bad),
+    };
+    let started = app.runtime.call(Call { agent, caller, input, dry_run, idempotency_key, detached, payment }).await?;
     RunReply::of(&app, started, detached).await
 }
 
 async fn status(State(app): State<App>, visitor: Visitor, Name(ticket): Name) -> Result<(HeaderMap, Json<RunObject>)> {
     let run = app.runtime.run_by_ticket(&ticket, visitor.workspace()).await?;
-    let no_store = (header::CACHE_CONTROL, header::HeaderValue::from_static("no-store"));
-    Ok((HeaderMap::from_iter([no_store]), Json(run)))
+    let mut headers = run.http_headers();
+    headers.insert(header::CACHE_CONTROL, header::HeaderValue::from_static("no-store"));
+    Ok((headers, Json(run)))
+}
+
+struct Offered(Tender);
+
+impl FromRequestParts<App> for Offered {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        Ok(Self(app.runtime.tender_in(&parts.headers)))
+    }
+}
+
+impl OperationInput for Offered {
+    fn operation_input(_: &mut GenContext, operation: &mut Operation) {
+        add_header(operation, "PAYMENT-SIGNATURE", false, "An x402 payment, for the terms that a 402 gave.");
+        add_header(operation, "X-PAYMENT", false, "The same, as version 1 of x402 names it.");
+    }
 }
 
 pub struct RunHeaders {
@@ -109,7 +143,7 @@ impl RunReply {
         if !detached {
             return Ok(Self::Ended(started.end().await?));
         }
-        let (run, ticket) = started.detach();
+        let (run, ticket) = started.detach().await?;
         Ok(Self::Accepted(AcceptedRun { run, status_url: app.url(format_args!("/api/status/{ticket}")) }))
     }
 }
@@ -117,11 +151,11 @@ impl RunReply {
 impl IntoResponse for RunReply {
     fn into_response(self) -> Response {
         match self {
-            Self::Ended(run) => (run.http_status(), Json(run)).into_response(),
+            Self::Ended(run) => (run.http_status(), run.http_headers(), Json(run)).into_response(),
             Self::Accepted(accepted) => {
                 let headers =
                     [("location", accepted.status_url.clone()), ("preference-applied", "respond-async".into())];
-                (StatusCode::ACCEPTED, headers, Json(accepted)).into_response()
+                (StatusCode::ACCEPTED, accepted.run.http_headers(), headers, Json(accepted)).into_response()
             }
         }
     }

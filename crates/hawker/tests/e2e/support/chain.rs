@@ -86,6 +86,11 @@ impl Chain {
         self.ask("balance", json!({ "address": account.address, "set": balance })).await;
     }
 
+    /// Uses up an authorisation, and moves nothing.
+    pub async fn cancel(&self, payer: &Account, nonce: &str) {
+        self.ask("cancel", json!({ "address": payer.address, "nonce": nonce })).await;
+    }
+
     /// The official buyer posts `body` to `url`, and pays if it is asked to.
     pub async fn buy(&self, buyer: &Account, version: Version, url: &str, body: &Value) -> Reply {
         self.buy_with(buyer, version, url, body, &json!({})).await
