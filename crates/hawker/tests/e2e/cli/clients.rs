@@ -34,7 +34,7 @@ async fn launch_saves_the_subflows_and_agents_manages_the_result() {
         [&json!(2), &json!(true), &json!(0.5)]
     );
     assert_eq!(call(&server, "shop").await["result"], 22);
-    at(&server, "agents list").await.success().prints("shop   2        public  live  0.5");
+    at(&server, "agents list").await.success().prints("shop   2        public  live  free   0.5");
     at(&server, "agents show shop").await.success().prints("shop, version 2").prints("1 launched 2");
 
     at(&server, "agents rollback shop 1").await.success();
