@@ -1,0 +1,85 @@
+// What every test imports.
+
+import { join } from "node:path";
+import AxeBuilder from "@axe-core/playwright";
+import { test as base, expect, type Page } from "@playwright/test";
+import { Hawker, type Settings, WORK } from "./hawker";
+
+export { expect, Hawker };
+
+/** Shows as these very characters wherever users' text stays text. */
+export const MARKUP = `<img src=x onerror="alert(1)"><b>bold</b>`;
+
+type Options = { settings: Settings; signedIn: boolean };
+type Running = { file?: string; hawker?: Hawker };
+
+/**
+ * `hawker` is fresh for each file, and shared by its tests. `page` is signed in as the admin: `page.goto("/#/runs")`.
+ * A test fails if a page throws, breaks the content security policy, or asks another host for anything.
+ * `test.use({ settings: { HAWKER_… } })` and `test.use({ signedIn: false })` change the defaults.
+ */
+export const test = base.extend<Options & { hawker: Hawker }, { running: Running }>({
+  settings: [{}, { option: true }],
+  signedIn: [true, { option: true }],
+  running: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+    async ({}, use) => {
+      const running: Running = {};
+      await use(running);
+      await running.hawker?.stop();
+    },
+    { scope: "worker" },
+  ],
+  hawker: async ({ running, settings }, use, { file }) => {
+    if (!running.hawker || running.file !== file) {
+      await running.hawker?.stop();
+      running.file = file;
+      running.hawker = new Hawker(settings);
+      await running.hawker.start();
+    }
+    await use(running.hawker);
+  },
+  baseURL: ({ hawker }, use) => use(hawker.url),
+  context: async ({ context, hawker, signedIn }, use) => {
+    const faults: string[] = [];
+    context.on("weberror", (thrown) => faults.push(String(thrown.error().stack)));
+    context.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
+    context.on("request", (request) => {
+      if (!["127.0.0.1", "localhost", ""].includes(new URL(request.url()).hostname)) faults.push(request.url());
+    });
+    if (signedIn) {
+      await expect(await context.request.post(`${hawker.url}/api/session`, { data: { key: hawker.adminKey } })).toBeOK();
+    }
+    await use(context);
+    expect(faults).toEqual([]);
+  },
+});
+
+async function inBothThemes(page: Page, look: (theme: string) => Promise<unknown>): Promise<void> {
+  for (const colorScheme of ["dark", "light"] as const) {
+    await page.emulateMedia({ colorScheme });
+    await look(colorScheme);
+  }
+}
+
+/** Fails on a serious or critical axe violation, in the light theme or the dark. */
+export async function expectAccessible(page: Page): Promise<void> {
+  await inBothThemes(page, async (theme) => {
+    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    const found = serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
+    expect(found, `axe, in the ${theme} theme`).toEqual([]);
+  });
+}
+
+/** Under `npm run screenshots`, saves the whole screen as NAME-light.png and NAME-dark.png. */
+export async function screenshot(page: Page, name: string): Promise<void> {
+  if (!process.env.SCREENSHOTS) return;
+  const { width, height } = page.viewportSize() ?? { width: 1280, height: 800 };
+  const needed = await page.evaluate(() => document.querySelector("main")?.scrollHeight ?? 0);
+  await page.setViewportSize({ width, height: Math.min(Math.max(height, needed), 2400) });
+  await inBothThemes(page, (theme) =>
+    page.screenshot({ path: join(WORK, "screenshots", `${name}-${theme}.png`), animations: "disabled" }),
+  );
+  await page.setViewportSize({ width, height });
+}
