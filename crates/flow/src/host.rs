@@ -37,6 +37,11 @@ pub trait Host: Send + Sync {
         None
     }
 
+    /// What is kept for the agent under the key, or null.
+    fn read_state<'a>(&'a self, _key: &'a str) -> BoxFuture<'a, Result<Value, Failure>> {
+        Box::pin(async { Ok(Value::Null) })
+    }
+
     /// Hears of each node, at every depth: with status `running` before one that waits, and always when it ends.
     fn observe(&self, step: Step);
 }
@@ -93,12 +98,14 @@ pub struct HttpRequest {
     pub body_holds_secret: bool,
     pub follow_redirects: bool,
     pub timeout: Duration,
+    /// A JSON-RPC id. If the reply is an event stream, the answer with this id stands for it.
+    pub awaits: Option<serde_json::Value>,
 }
 
 impl HttpRequest {
     pub(crate) fn post(url: Url, headers: HeaderMap, body: String, timeout: Duration) -> Self {
         let (method, body) = (Method::POST, Some(body.into()));
-        Self { method, url, headers, body, body_holds_secret: false, follow_redirects: false, timeout }
+        Self { method, url, headers, body, body_holds_secret: false, follow_redirects: false, timeout, awaits: None }
     }
 }
 

@@ -102,6 +102,8 @@ pub struct Outcome {
     pub cost: Usdc,
     /// The paths of the effects whose failure ended the run: what a resume tries again.
     pub fatal_effects: Vec<String>,
+    /// The keys that it set, to be committed with its end. Null removes one. Empty unless the run is done.
+    pub state: Vec<(String, Value)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

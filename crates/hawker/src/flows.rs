@@ -1,4 +1,4 @@
-//! Finds flow files, and checks each with the subflows that lie beside it.
+//! Finds flow and test files, and checks each flow with the subflows that lie beside it.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use hawker_expr::closest;
-use hawker_flow::{Format, Place, Problem, Program, Source, flow_id, referenced_flows};
+use hawker_flow::{Format, Place, Problem, Program, Source, Tests, flow_id, referenced_flows};
 
 use crate::failure::{Failure, Result};
 
@@ -32,8 +32,10 @@ pub fn check_all(paths: &[PathBuf], data: &Path) -> Result<Vec<Checked>> {
     let mut files = Vec::new();
     for path in paths {
         if path.is_dir() {
-            collect(path, data.as_deref(), &mut files)?;
-        } else {
+            for found in files_below(path, data.as_deref())?.iter().filter(|found| has_flow_name(found)) {
+                files.extend(Some(FlowFile::read(found)?).filter(FlowFile::may_be_flow));
+            }
+        } else if !has_test_name(path) {
             files.push(FlowFile::read(path)?);
         }
     }
@@ -63,9 +65,48 @@ fn refuse_shared_slugs(flows: &mut [Checked]) {
 
 /// A sound flow, and its source followed by those of its subflows.
 pub fn compile(path: &Path) -> Result<(Program, Vec<Source>)> {
+    if has_test_name(path) {
+        return Err(Failure::usage(format!("{} is a test file; `hawker test` runs it", path.display())));
+    }
     let file = FlowFile::read(path)?;
     let checked = Library::of(std::slice::from_ref(&file)).check(file);
     Ok((checked.program.map_err(Failure::problems)?, checked.sources))
+}
+
+pub struct TestFile {
+    pub path: PathBuf,
+    pub source: std::result::Result<Source, Problem>,
+}
+
+/// These test files, those in these folders, and those named after these flow files.
+pub fn find_tests(paths: &[PathBuf]) -> Result<Vec<TestFile>> {
+    let mut files = Vec::new();
+    for path in paths {
+        let mut found = if path.is_dir() { files_below(path, None)? } else { vec![path.clone()] };
+        if has_flow_name(path) {
+            found = ["test.yaml", "test.yml", "test.json"].map(|end| path.with_extension(end)).into();
+            found.retain(|test| test.is_file());
+        }
+        found.retain(|found| found == path || has_test_name(found));
+        if found.is_empty() && !path.is_dir() {
+            return Err(Failure::usage(format!("{} has no *.test.yaml or *.test.json of its name", path.display())));
+        }
+        files.extend(found.iter().map(|path| FlowFile::read(path)).collect::<Result<Vec<_>>>()?);
+    }
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(file.real_path.clone()));
+    Ok(files.into_iter().map(|FlowFile { path, source, .. }| TestFile { path, source }).collect())
+}
+
+/// The flow that the test file at `path` names, from the same folder.
+pub fn tested_by(tests: &Tests, path: &Path) -> std::result::Result<Program, Vec<Problem>> {
+    let (mut library, mut problems) = (Library::default(), Vec::new());
+    match library.find(tests.flow(), folder_of(path), &mut problems) {
+        Some(file) if problems.is_empty() => return library.check(file).program,
+        Some(_) => {}
+        None => problems.push(tests.missing_flow(library.folders[folder_of(path)].iter().filter_map(FlowFile::id))),
+    }
+    Err(problems)
 }
 
 pub fn folder_of(file: &Path) -> &Path {
@@ -83,7 +124,7 @@ impl FlowFile {
     fn read(path: &Path) -> Result<Self> {
         let real_path = path.canonicalize().map_err(|error| Failure::unreadable(path, error))?;
         let format = Format::of_path(path)
-            .ok_or_else(|| Failure::unreadable(path, "a flow is a file whose name ends in .json, .yaml or .yml"))?;
+            .ok_or_else(|| Failure::unreadable(path, "its name must end in .json, .yaml or .yml"))?;
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(Source::MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
@@ -108,19 +149,20 @@ impl FlowFile {
     }
 }
 
-fn collect(folder: &Path, data: Option<&Path>, files: &mut Vec<FlowFile>) -> Result {
+fn files_below(folder: &Path, data: Option<&Path>) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
     for path in visible_entries(folder)? {
-        if has_flow_name(&path) {
-            files.extend(Some(FlowFile::read(&path)?).filter(FlowFile::may_be_flow));
+        if path.is_file() {
+            files.push(path);
         } else if path.is_dir()
             && !path.is_symlink()
             && !SKIPPED_FOLDERS.iter().any(|name| path.ends_with(name))
             && path.canonicalize().ok().as_deref() != data
         {
-            collect(&path, data, files)?;
+            files.extend(files_below(&path, data)?);
         }
     }
-    Ok(())
+    Ok(files)
 }
 
 fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -134,7 +176,12 @@ fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
 
 fn has_flow_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    Format::of_path(path).is_some() && !name.contains(".test.") && !name.ends_with(".schema.json") && path.is_file()
+    Format::of_path(path).is_some() && !has_test_name(path) && !name.ends_with(".schema.json") && path.is_file()
+}
+
+fn has_test_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    Format::of_path(path).is_some() && name.contains(".test.")
 }
 
 /// Finds flows by id. All that one command takes in share a workspace, so an id stands for one file.

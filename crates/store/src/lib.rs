@@ -5,6 +5,7 @@ mod claims;
 mod clock;
 mod deliveries;
 mod deployed;
+mod duties;
 #[cfg(debug_assertions)]
 mod faults;
 mod file;
@@ -19,6 +20,8 @@ mod registry;
 mod runs;
 mod secrets;
 mod sql;
+mod state;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod workspaces;
@@ -29,9 +32,10 @@ pub use claims::{Claim, Earlier};
 pub use clock::Clock;
 pub use deliveries::RefusedDelivery;
 pub use deployed::DeployedFile;
+pub use duties::{DueSchedule, Duty};
 pub use file::{FileSize, sync_folder_of};
 pub use flows::{Draft, DraftSummary, Expect, Frozen};
-pub use ids::{AgentId, KeyId, ListingId, PaymentId, RunId, TransactionId, WorkspaceId, digest, random_hex};
+pub use ids::{AgentId, KeyId, ListingId, PaymentId, RunId, TaskId, TransactionId, WorkspaceId, digest, random_hex};
 pub use journal::{Budget, Payers};
 pub use open::OpenError;
 pub use payments::*;
@@ -40,6 +44,7 @@ pub use recoveries::{Backlog, Progress};
 pub use registry::*;
 pub use runs::{RunEnd, RunFilter, RunHead, RunOrigin, RunSummary, StoredRun};
 pub use secrets::SealedSecret;
+pub use tasks::UnpaidTask;
 pub use workspaces::{Key, Workspace};
 
 /// A handle on the database; clones share its connections.

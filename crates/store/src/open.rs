@@ -17,6 +17,9 @@ const MIGRATIONS: &[&str] = &[concat!(
     include_str!("../migrations/1/nonces.sql"),
     include_str!("../migrations/1/relay.sql"),
     include_str!("../migrations/1/payments.sql"),
+    include_str!("../migrations/1/tasks.sql"),
+    include_str!("../migrations/1/schedules.sql"),
+    include_str!("../migrations/1/state.sql"),
 )];
 const READERS: u32 = 4;
 

@@ -1,11 +1,12 @@
 //! Checks flows and compiles them.
 
 mod graph;
+mod launch;
 mod node;
 mod report;
 pub(crate) mod shape;
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -14,8 +15,7 @@ use smol_str::SmolStr;
 
 use self::graph::Graph;
 pub(crate) use self::node::{NodeCheck, Secrets};
-use self::report::Report;
-pub(crate) use self::report::{Finding, child_pointer, did_you_mean};
+pub(crate) use self::report::{Finding, Report, child_pointer, did_you_mean};
 use crate::file::{FlowFile, NodeFile, raw_nodes};
 use crate::nodes::{self, NodeType};
 use crate::program::{Flow, FlowRef, Node};
@@ -26,6 +26,20 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 pub(crate) static FILE_SCHEMA: LazyLock<Json> = LazyLock::new(shape::schema_of::<FlowFile>);
 
 pub(crate) fn compile(root: &Source, library: &dyn Fn(&str) -> Option<Source>) -> Result<Program, Vec<Problem>> {
+    match (compile_reached(root, library), launch::on_error(root, library)) {
+        (Ok(program), Ok(None)) => Ok(program),
+        (Ok(program), Ok(Some(handler))) => Ok(launch::with_handler(program, handler)),
+        (program, handler) => {
+            let mut problems = program.err().unwrap_or_default();
+            // The two may share a faulty subflow.
+            let known: HashSet<String> = problems.iter().map(Problem::to_string).collect();
+            problems.extend(handler.err().into_iter().flatten().filter(|it| !known.contains(&it.to_string())));
+            Err(problems)
+        }
+    }
+}
+
+fn compile_reached(root: &Source, library: &dyn Fn(&str) -> Option<Source>) -> Result<Program, Vec<Problem>> {
     let mut reached = Reached { library, flows: HashMap::new(), pending: VecDeque::new(), secrets: BTreeSet::new() };
     reached.add(flow_id(root).unwrap_or_default(), root.clone());
     let (mut flows, mut definitions, mut problems) = (Vec::new(), Vec::new(), Vec::new());
@@ -37,7 +51,7 @@ pub(crate) fn compile(root: &Source, library: &dyn Fn(&str) -> Option<Source>) -
     }
     match flows.into_iter().collect() {
         Some(flows) if problems.is_empty() => {
-            Ok(Program { flows, definitions, secret_names: reached.secrets.into_iter().collect() })
+            Ok(Program { flows, definitions, secret_names: reached.secrets.into_iter().collect(), on_error: None })
         }
         _ => Err(problems),
     }
@@ -78,8 +92,8 @@ impl Reached<'_> {
 fn compile_flow(source: &Source, reached: &mut Reached, report: &mut Report) -> Option<Flow> {
     let file: FlowFile = shape::read(source.value().clone(), &FILE_SCHEMA, "", report)?;
     check_flow_id(&file.id, "/id", report);
-    if let Some(slug) = file.launch.as_ref().and_then(|launch| launch.slug.as_ref()) {
-        check_flow_id(slug, "/launch/slug", report);
+    if let Some(settings) = &file.launch {
+        launch::check(settings, report);
     }
 
     let graph = Graph::new(&file.nodes, file.edges.as_deref(), report);
@@ -143,7 +157,11 @@ fn find_type(node: &NodeFile, position: usize, report: &mut Report) -> Option<&'
 fn triggers(types: &[&NodeType], report: &mut Report) -> Vec<usize> {
     let triggers: Vec<usize> = (0..types.len()).filter(|position| types[*position].trigger).collect();
     if triggers.is_empty() {
-        let finding = Finding::new("no_trigger", "nothing starts this flow", "add a node of type `input` or `webhook`");
+        let finding = Finding::new(
+            "no_trigger",
+            "nothing starts this flow",
+            "add a node of type `input`, `webhook` or `schedule`",
+        );
         report.at_key("/nodes", finding);
     }
     for &position in &triggers {

@@ -1,4 +1,4 @@
-//! The one gate for effects: dry run, replay, reservation, journal and retries.
+//! The one gate for effects: dry run, mocks, replay, reservation, journal and retries.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use hawker_expr::Value;
 use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
-use super::{NodeRun, Stop, Wire};
+use super::{NodeRun, Stop, Wire, overlaid};
 use crate::{Attempt, Delivery, Ending, Failure, Intent, Usdc};
 
 /// The ending of an attempt that was recorded but stopped before it was sent. A replay passes over it.
@@ -36,6 +36,21 @@ pub(crate) trait Effect: Sync {
     /// Whether another attempt may get a better answer than this one.
     fn may_pass(&self, answer: &Failure) -> bool;
 
+    /// The request as a test expects it. None for a lesser part of a node, which takes its placeholder in a test.
+    fn shown(&self) -> Option<Value> {
+        Some(self.request())
+    }
+
+    /// Whether a test that has no mock for it fails.
+    fn needs_mock(&self) -> bool {
+        true
+    }
+
+    /// What an attempt comes to in a test, from a mock of the node's outputs record.
+    fn mocked(&self, record: &Value) -> Ending {
+        Ending { cost: self.worst_case(), result: Ok(overlaid(&self.placeholder(), record)) }
+    }
+
     /// Makes one attempt, and says what it cost if it was answered.
     fn attempt(&self, wire: &Wire) -> impl Future<Output = Ending> + Send;
 }
@@ -53,6 +68,9 @@ impl NodeRun<'_> {
         let run = self.frame.run;
         if run.dry_run {
             return Ok(effect.placeholder());
+        }
+        if let Some(mocks) = run.mocks {
+            return Box::pin(self.rehearse(mocks, effect)).await;
         }
         let path = part.map_or_else(|| self.path.to_string(), |part| format!("{}/{part}", self.path));
         let earlier = run.journal.take(&path);
@@ -164,7 +182,13 @@ impl NodeRun<'_> {
     }
 
     /// None if another attempt follows. It reads no clock, so that a replay decides the same.
-    fn final_failure(&self, effect: &impl Effect, intent: &Intent, last: &Failure, failures: u32) -> Option<Failure> {
+    pub(super) fn final_failure(
+        &self,
+        effect: &impl Effect,
+        intent: &Intent,
+        last: &Failure,
+        failures: u32,
+    ) -> Option<Failure> {
         let pause = Duration::from_millis(last.retry_after_ms.unwrap_or(0));
         let may_retry = failures < self.node.retry.attempts && pause < self.frame.run.program.timeout();
         match last.delivery {

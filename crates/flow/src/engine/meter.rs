@@ -20,6 +20,8 @@ const NODES_A_TURN: u64 = 1_024;
 pub(super) struct Meter {
     deadline: Instant,
     cancel: CancellationToken,
+    /// False in a test, where the order of calls must not depend on the clock.
+    timed_turns: bool,
     readings: Mutex<Readings>,
     /// Where frames wait for the next turn, so that it wakes one of them and not thousands.
     line: tokio::sync::Mutex<()>,
@@ -38,7 +40,7 @@ struct Readings {
 }
 
 impl Meter {
-    pub fn new(timeout: Duration, cancel: CancellationToken) -> Self {
+    pub fn new(timeout: Duration, cancel: CancellationToken, timed_turns: bool) -> Self {
         let now = Instant::now();
         let readings = Readings {
             aborted: false,
@@ -50,7 +52,8 @@ impl Meter {
         };
         // The bound keeps the sum from overflowing.
         let deadline = now + timeout.min(Duration::from_secs(u32::MAX.into()));
-        Self { deadline, cancel, readings: Mutex::new(readings), line: Default::default(), changed: Notify::new() }
+        let readings = Mutex::new(readings);
+        Self { deadline, cancel, timed_turns, readings, line: Default::default(), changed: Notify::new() }
     }
 
     pub fn start_turn(&self) {
@@ -75,7 +78,7 @@ impl Meter {
     fn visit_in_turn(&self) -> Option<Instant> {
         let (now, mut readings) = (Instant::now(), self.readings.lock());
         let visits = readings.visits - readings.visits_before_turn;
-        let in_turn = visits == 0 || visits < NODES_A_TURN && now < readings.turn_started + TURN;
+        let in_turn = visits == 0 || visits < NODES_A_TURN && (!self.timed_turns || now < readings.turn_started + TURN);
         readings.visits += u64::from(in_turn);
         in_turn.then_some(now)
     }

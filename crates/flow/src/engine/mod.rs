@@ -6,7 +6,9 @@ mod frame;
 mod gate;
 mod journal;
 mod meter;
+mod mock;
 mod scope;
+mod state;
 mod stop;
 mod walk;
 mod wire;
@@ -27,11 +29,14 @@ pub(crate) use self::gate::Effect;
 use self::journal::Journal;
 pub use self::journal::paths_to_reopen;
 use self::meter::{CANCELLED, Meter};
+pub(crate) use self::mock::{MockCall, Mocks, NO_MOCK, mocked_at, mocked_cost, overlaid};
 pub(crate) use self::scope::NodeScope;
-pub use self::wire::media_type;
+pub use self::state::MAX_STATE_KEYS;
+use self::state::Writes;
 pub(crate) use self::stop::{Severity, Stop};
+pub use self::wire::media_type;
 pub(crate) use self::wire::{Reply, Wire, is_json};
-use crate::{Attempt, Failure, Host, Outcome, Program, RunError, RunStatus, Secret, TriggerKind, Usdc};
+use crate::{Attempt, Failure, Host, Outcome, Program, RunError, RunStatus, Secret, TriggerKind, Usdc, WebhookEvent};
 
 /// Everything that makes one run of a program differ from another.
 pub struct RunRequest {
@@ -41,6 +46,8 @@ pub struct RunRequest {
     pub trigger: String,
     /// Already checked with [`Program::check_input`]. For a webhook the engine wraps what is not an object.
     pub input: Value,
+    /// For the `event` port of a webhook.
+    pub event: Option<WebhookEvent>,
     pub dry_run: bool,
     /// The per-run cap. The day's budget is the host's.
     pub ceiling: Usdc,
@@ -60,28 +67,56 @@ struct Run<'a> {
     host: &'a dyn Host,
     id: String,
     started_at: Timestamp,
+    event: Option<WebhookEvent>,
     dry_run: bool,
     secrets: HashMap<String, Secret>,
     payer: Option<String>,
     journal: Journal,
     budget: Budget,
     meter: Meter,
+    writes: Writes,
+    mocks: Option<&'a dyn Mocks>,
 }
 
 /// Runs a program to its end. It spawns no tasks, so dropping the future stops everything.
 pub async fn run(program: &Program, request: RunRequest, host: &dyn Host) -> Outcome {
-    let RunRequest { id, started_at, trigger, input, dry_run, ceiling, timeout, secrets, journal, cancel, payer } =
-        request;
+    run_with(program, request, host, None).await
+}
+
+/// With `mocks`, they answer every effect.
+pub(crate) async fn run_with(
+    program: &Program,
+    request: RunRequest,
+    host: &dyn Host,
+    mocks: Option<&dyn Mocks>,
+) -> Outcome {
+    let RunRequest {
+        id,
+        started_at,
+        trigger,
+        input,
+        event,
+        dry_run,
+        ceiling,
+        timeout,
+        secrets,
+        journal,
+        cancel,
+        payer,
+    } = request;
     let budget = Budget::new(ceiling, journal.iter().map(Attempt::cost).sum());
-    let (journal, meter) = (Journal::new(journal), Meter::new(timeout, cancel));
-    let run = Run { program, host, id, started_at, dry_run, secrets, payer, journal, budget, meter };
+    let (journal, meter) = (Journal::new(journal), Meter::new(timeout, cancel, mocks.is_none()));
+    let writes = Writes::default();
+    let run =
+        Run { program, host, id, started_at, event, dry_run, secrets, payer, journal, budget, meter, writes, mocks };
 
     let Some((start, found)) = program.root().trigger_named(&trigger) else {
         let failure = Failure::new("unknown_trigger", format!("the flow has no trigger `{trigger}`"));
         return run.outcome(Ended::early(failure.into()));
     };
-    let input = match found.kind {
-        TriggerKind::Webhook if input.as_object().is_none() => Value::object([("body", input)]),
+    let input = match (found.kind, &found.timer) {
+        (_, Some(timer)) => timer.output(&input, started_at),
+        (TriggerKind::Webhook, _) if input.as_object().is_none() => Value::object([("body", input)]),
         _ => input,
     };
     let frame = Frame::top(&run, input);
@@ -99,7 +134,8 @@ impl Run<'_> {
         let cost = self.budget.spent();
         match result {
             Ok(result) => {
-                Outcome { status: RunStatus::Done, result, error: None, outputs, cost, fatal_effects: Vec::new() }
+                let (fatal_effects, state) = (Vec::new(), self.writes.take());
+                Outcome { status: RunStatus::Done, result, error: None, outputs, cost, fatal_effects, state }
             }
             Err(stop) => Outcome {
                 status: if stop.code == CANCELLED { RunStatus::Cancelled } else { RunStatus::Error },
@@ -113,6 +149,7 @@ impl Run<'_> {
                 outputs,
                 cost,
                 fatal_effects: stop.effects,
+                state: Vec::new(),
             },
         }
     }

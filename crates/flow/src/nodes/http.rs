@@ -1,25 +1,32 @@
+mod html;
+mod link;
+mod paging;
 mod request;
 
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use hawker_expr::Value;
+use http::header::CONTENT_TYPE;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
-use self::request::{Filled, RequestTemplate};
-use super::{Action, Declaration, NodeExample, Port, RESULT, Task};
+use self::paging::{PAGES, Pager, Paginate};
+use self::request::Filled;
+pub(super) use self::request::RequestTemplate;
+use super::purchase::{self, Order};
+use super::{Action, Declaration, NodeExample, Port, RESULT, Task, optional};
 use crate::check::NodeCheck;
 use crate::contract::excerpt;
-use crate::engine::{Effect, NodeRun, NodeScope, Reply, Stop, Wire};
+use crate::engine::{NodeRun, NodeScope, Reply, Stop, Wire};
 use crate::secret::masked;
-use crate::{Delivery, Ending, Failure, Usdc};
+use crate::{Delivery, Failure, HttpReply, Proof, Usdc};
 
 const HEADERS: &str = "headers";
 const MAX_TIMEOUT_MS: u64 = 30_000;
 /// The code for a status that says to try again later.
-const UNAVAILABLE: &str = "http_unavailable";
+pub(super) const UNAVAILABLE: &str = "http_unavailable";
 
 /// Sends an HTTP request through the outbound guard.
 ///
@@ -62,9 +69,24 @@ pub(super) struct Http {
     /// What a metered API charges for a request. It counts toward the cost ceiling.
     #[serde(default)]
     cost_usdc: Usdc,
+    /// Pays x402 prices of up to this much, over all pages together. With it, no redirect is followed.
+    max_price_usdc: Option<Usdc>,
+    /// Fetches [page after page](automation.md#paging), and gives all their items as `body`. It implies `failOnStatus`.
+    paginate: Option<Paginate>,
+    /// With `text`, an HTML page becomes [its readable text](automation.md#web-pages-as-text).
+    #[serde(default, rename = "as")]
+    reading: Reading,
 }
 
-fn field_schema() -> Json {
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Reading {
+    #[default]
+    Auto,
+    Text,
+}
+
+pub(super) fn field_schema() -> Json {
     json!({ "type": ["number", "boolean", "string"], "format": "template" })
 }
 
@@ -102,8 +124,9 @@ impl From<Method> for http::Method {
 impl Declaration for Http {
     const TYPE: &str = "http";
     const PORTS: &[Port] = &[
-        Port { name: RESULT, description: "`{status, body}`." },
+        Port { name: RESULT, description: "`{status, body}`, and `paidUsdc` if the node has `maxPriceUsdc`." },
         Port { name: HEADERS, description: "The reply's headers by lower-case name; repeated ones are joined." },
+        Port { name: PAGES, description: "Only with `paginate`: how many pages were fetched." },
     ];
     const EXAMPLES: &[NodeExample] = &[NodeExample {
         title: "Add a note to a customer; a dry run gives this placeholder",
@@ -125,12 +148,18 @@ impl Declaration for Http {
     }];
 
     fn compile(self, check: &mut NodeCheck) -> Option<Action> {
-        check.effect(self.cost_usdc);
+        let pages = self.paginate.as_ref().map_or(1, |paginate| paginate.max_pages);
+        check.effect(self.cost_usdc.times(pages));
+        check.pays_up_to(self.max_price_usdc.unwrap_or_default());
+        let pager = optional(self.paginate.as_ref(), |paginate| paginate.compile(&self.url, check));
         Some(Action::Task(Box::new(Fetch {
             request: RequestTemplate::compile(&self, check)?,
             timeout: Duration::from_millis(self.timeout_ms.min(MAX_TIMEOUT_MS)),
-            fail_on_status: self.fail_on_status,
+            fail_on_status: self.fail_on_status || self.paginate.is_some(),
             cost: self.cost_usdc,
+            max_price: self.max_price_usdc,
+            pager: pager?,
+            reading: self.reading,
         })))
     }
 }
@@ -140,14 +169,18 @@ struct Fetch {
     timeout: Duration,
     fail_on_status: bool,
     cost: Usdc,
+    max_price: Option<Usdc>,
+    pager: Option<Pager>,
+    reading: Reading,
 }
 
 impl Task for Fetch {
     fn run<'a>(&'a self, node: &'a NodeRun<'a>) -> BoxFuture<'a, Result<Value, Stop>> {
         Box::pin(async move {
-            let exchange =
-                Exchange { fetch: self, scope: &node.scope, masked: self.request.fill(&node.scope, &masked)? };
-            node.perform(None, &exchange).await
+            match &self.pager {
+                Some(pager) => pager.fetch_all(self, node).await,
+                None => purchase::buy(node, None, &Exchange::new(self, &node.scope)?, self.max_price).await,
+            }
         })
     }
 }
@@ -157,29 +190,51 @@ struct Exchange<'a> {
     scope: &'a NodeScope<'a>,
     /// The request with its secrets masked.
     masked: Filled,
+    /// Whether the URL in `masked` came from the page before.
+    is_later_page: bool,
 }
 
-impl Exchange<'_> {
-    async fn send(&self, wire: &Wire<'_>) -> Result<Value, Failure> {
-        let Fetch { request: template, timeout, fail_on_status, .. } = self.fetch;
-        let filled = match template.secrets.as_slice() {
-            [] => self.masked.clone(),
-            names => wire.with_secrets(names, |secrets| template.fill(self.scope, secrets))?,
-        };
-        let reply = wire.send(template.request(filled, *timeout, wire)?, &template.secrets).await?;
-        if *fail_on_status && reply.status.as_u16() >= 400 {
-            return Err(status_failure(&reply));
+impl<'a> Exchange<'a> {
+    fn new(fetch: &'a Fetch, scope: &'a NodeScope<'a>) -> Result<Self, Failure> {
+        Ok(Self { fetch, scope, masked: fetch.request.fill(scope, &masked)?, is_later_page: false })
+    }
+
+    fn unmasked(&self, wire: &Wire<'_>) -> Result<Filled, Failure> {
+        let template = &self.fetch.request;
+        if template.secrets.is_empty() {
+            return Ok(self.masked.clone());
         }
-        Ok(record(reply.status.as_u16(), reply.body, reply.headers))
+        let mut filled = wire.with_secrets(&template.secrets, |secrets| template.fill(self.scope, secrets))?;
+        if self.is_later_page {
+            let url = paging::with_secrets(&self.masked.url, &template.fill(self.scope, &masked)?.url, &filled.url);
+            filled.url = url.ok_or_else(|| Failure::new("http_bad_request", "`url` did not give a URL"))?;
+        }
+        Ok(filled)
+    }
+
+    fn judge(&self, reply: Reply, paid: Usdc) -> Result<Value, Failure> {
+        match reply.status.as_u16() {
+            402 if !paid.is_zero() => Err(purchase::refusal(&reply)),
+            400.. if self.fetch.fail_on_status => Err(status_failure(&reply)),
+            status => Ok(self.record(status, reply.body, reply.headers, paid)),
+        }
+    }
+
+    fn record(&self, status: u16, body: Value, headers: Value, paid: Usdc) -> Value {
+        let paid = self.fetch.max_price.map(|_| ("paidUsdc", paid.into()));
+        let result = Value::object([("status", u64::from(status).into()), ("body", body)].into_iter().chain(paid));
+        Value::object([(RESULT, result), (HEADERS, headers)])
     }
 }
 
-impl Effect for Exchange<'_> {
+impl Order for Exchange<'_> {
+    type Note = ();
+
     fn request(&self) -> Value {
         self.fetch.request.describe(&self.masked)
     }
 
-    fn worst_case(&self) -> Usdc {
+    fn fee(&self) -> Usdc {
         self.fetch.cost
     }
 
@@ -188,30 +243,59 @@ impl Effect for Exchange<'_> {
     }
 
     fn placeholder(&self) -> Value {
+        if self.fetch.pager.is_some() {
+            return paging::with_pages(&self.record(200, Value::array([]), json!({}).into(), Usdc::ZERO), 0_u64.into());
+        }
         let body = json!({
             "dryRun": true,
             "note": "HTTP request skipped during dry-run; no real request was made.",
             "method": self.fetch.request.method.as_str(),
             "url": self.masked.url,
         });
-        record(200, body.into(), json!({}).into())
+        self.record(200, body.into(), json!({}).into(), Usdc::ZERO)
     }
 
     fn may_pass(&self, answer: &Failure) -> bool {
         answer.code == UNAVAILABLE
     }
 
-    async fn attempt(&self, wire: &Wire<'_>) -> Ending {
-        Ending { cost: self.fetch.cost, result: self.send(wire).await }
+    fn shown(&self) -> Value {
+        self.fetch.request.show(&self.masked)
+    }
+
+    fn mocked(&self, record: &Value, paid: Usdc) -> Result<Value, Failure> {
+        let mut reply = Reply::mocked(record)?;
+        let content_type = reply.headers.get(CONTENT_TYPE.as_str()).and_then(Value::as_str);
+        let page = reply.body.as_str().filter(|body| html::is_html(content_type, body));
+        if let Some(page) = page.filter(|_| self.fetch.reading == Reading::Text) {
+            reply.body = html::text(page).into();
+        }
+        let judged = self.judge(reply, paid)?;
+        Ok(record.get(PAGES).map_or_else(|| judged.clone(), |pages| paging::with_pages(&judged, pages.clone())))
+    }
+
+    async fn send(&self, wire: &Wire<'_>, proof: Option<&Proof>) -> Result<(HttpReply, ()), Failure> {
+        let Fetch { request: template, timeout, max_price, .. } = self.fetch;
+        let mut request = template.request(self.unmasked(wire)?, *timeout, wire)?;
+        request.follow_redirects = max_price.is_none();
+        request.headers.extend(proof.map(|proof| (proof.header.clone(), proof.value.clone())));
+        let mut reply = wire.exchange(request, &template.secrets).await?;
+        let content_type = reply.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        if self.fetch.reading == Reading::Text
+            && let Some(page) = html::decode(content_type, &reply.body)
+        {
+            // The byte order mark overrules the header's charset when the reply is read, and masked once more.
+            reply.body = format!("\u{feff}{}", html::text(&wire.masked(&page))).into();
+        }
+        Ok((reply, ()))
+    }
+
+    async fn conclude(&self, _: &Wire<'_>, reply: Reply, (): (), paid: Usdc) -> Result<Value, Failure> {
+        self.judge(reply, paid)
     }
 }
 
-fn record(status: u16, body: Value, headers: Value) -> Value {
-    let result = Value::object([("status", u64::from(status).into()), ("body", body)]);
-    Value::object([(RESULT, result), (HEADERS, headers)])
-}
-
-fn status_failure(reply: &Reply) -> Failure {
+pub(super) fn status_failure(reply: &Reply) -> Failure {
     let status = reply.status.as_u16();
     let code = if matches!(status, 408 | 425 | 429 | 500..) { UNAVAILABLE } else { "http_status" };
     let message = match &reply.body {

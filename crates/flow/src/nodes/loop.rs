@@ -135,8 +135,10 @@ impl Each {
         let (mut completed, mut stopped) = (0, None);
         let mut unstarted = items.iter().enumerate();
         let mut running = FuturesUnordered::new();
+        // A list of mocks answers the items in their order.
+        let concurrency = if node.is_mocked() { 1 } else { self.concurrency };
         loop {
-            let room = if stopped.is_none() { self.concurrency - running.len() } else { 0 };
+            let room = if stopped.is_none() { concurrency - running.len() } else { 0 };
             for (index, item) in unstarted.by_ref().take(room) {
                 running.push(async move { (index, self.run_one(node, index, item).await) });
             }

@@ -12,9 +12,13 @@ mod http;
 mod input;
 mod llm;
 mod r#loop;
+mod mcp_tool;
 mod model;
 mod output;
 mod purchase;
+mod schedule;
+mod state_get;
+mod state_set;
 mod subflow;
 mod switch;
 mod transform;
@@ -39,6 +43,7 @@ use crate::{Failure, TriggerKind};
 
 pub(crate) const IN: &str = "in";
 pub(crate) const RESULT: &str = "result";
+pub(crate) const EVENT: &str = "event";
 pub(crate) const ERROR: &str = "error";
 
 /// Every node type, in the order of the manual.
@@ -47,6 +52,7 @@ pub fn node_types() -> &'static [NodeType] {
         vec![
             NodeType::of::<input::Input>(),
             NodeType::of::<webhook::Webhook>(),
+            NodeType::of::<schedule::Schedule>(),
             NodeType::of::<output::Output>(),
             NodeType::of::<transform::Transform>(),
             NodeType::of::<branch::Branch>(),
@@ -55,7 +61,10 @@ pub fn node_types() -> &'static [NodeType] {
             NodeType::of::<subflow::Subflow>(),
             NodeType::of::<r#loop::Loop>(),
             NodeType::of::<http::Http>(),
+            NodeType::of::<state_get::StateGet>(),
+            NodeType::of::<state_set::StateSet>(),
             NodeType::of::<agent_call::AgentCall>(),
+            NodeType::of::<mcp_tool::McpTool>(),
             NodeType::of::<upstream::Upstream>(),
             NodeType::of::<llm::Llm>(),
             NodeType::of::<classify::Classify>(),
@@ -176,6 +185,7 @@ pub(crate) struct Trigger {
     pub kind: TriggerKind,
     pub contract: Option<Contract>,
     pub example: Option<Json>,
+    pub timer: Option<Box<schedule::Timer>>,
 }
 
 /// A node that only computes. It runs inline, and again in every replay.

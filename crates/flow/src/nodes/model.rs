@@ -17,7 +17,7 @@ pub(super) use self::shape::Shape;
 use super::{Port, RESULT};
 use crate::check::{NodeCheck, Secrets};
 use crate::contract::excerpt;
-use crate::engine::{Effect, NodeRun, Reply, Stop, Wire};
+use crate::engine::{Effect, NodeRun, Reply, Stop, Wire, mocked_at, mocked_cost, overlaid};
 use crate::file::Retry;
 use crate::secret::{Mask, masked};
 use crate::services::{ServiceNeed, Tokens};
@@ -254,6 +254,20 @@ impl<R: Reading> Effect for Call<'_, R> {
 
     fn may_pass(&self, answer: &Failure) -> bool {
         answer.code == UNAVAILABLE || (answer.code == BAD_REPLY && !self.node.retries_only_if_free())
+    }
+
+    fn shown(&self) -> Option<Value> {
+        Some(json!({ "model": self.question.limits.model, "system": self.system, "prompt": self.prompt }).into())
+    }
+
+    /// The mock's `result` is read as the model's reply would be.
+    fn mocked(&self, record: &Value) -> Ending {
+        let said = mocked_at(record, RESULT);
+        let text = if self.question.shape.is_some() { said.to_json() } else { said.to_text().into_owned() };
+        let usage = overlaid(&mocked_at(&self.placeholder(), USAGE.name), &mocked_at(record, USAGE.name));
+        let result = self.reading.read(&text).map(|result| Value::object([(RESULT, result), (USAGE.name, usage)]));
+        let result = result.map_err(|failure| failure.with_delivery(Delivery::Answered));
+        Ending { cost: mocked_cost(record, "usage.costUsdc"), result }
     }
 
     async fn attempt(&self, wire: &Wire<'_>) -> Ending {

@@ -164,6 +164,10 @@ impl Effect for Post<'_> {
         answer.code == FAILED || answer.refusal.as_ref().is_some_and(|it| matches!(it.status, 408 | 425 | 429))
     }
 
+    fn shown(&self) -> Option<Value> {
+        Some(Value::object([("path", self.path.as_str().into()), ("json", self.node.scope.input())]))
+    }
+
     async fn attempt(&self, wire: &Wire<'_>) -> Ending {
         Ending { cost: Usdc::ZERO, result: self.send(wire).await }
     }

@@ -98,6 +98,7 @@ fn parameter_rows(page: &mut String, prefix: &str, schema: &Json) -> std::fmt::R
         let meaning = field["description"].as_str().expect("every parameter is described").replace('\n', " ");
         writeln!(page, "| `{prefix}{name}` | {} | {default} | {meaning} |", kind(field))?;
         parameter_rows(page, &format!("{prefix}{name}[]."), &field["items"])?;
+        parameter_rows(page, &format!("{prefix}{name}."), field)?;
     }
     Ok(())
 }
@@ -115,6 +116,7 @@ fn kind(field: &Json) -> String {
         (_, Some("integer")) if field.get("maximum").is_some() => {
             return format!("{} to {}", field["minimum"], field["maximum"]);
         }
+        (_, Some("object")) if field.get("properties").is_some() => "object",
         (_, Some("object")) if field["additionalProperties"]["type"] == "string" => "names to text",
         (_, Some("object")) => "names to templates",
         (_, Some(name)) => name,

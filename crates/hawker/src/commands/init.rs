@@ -8,6 +8,7 @@ use crate::failure::{Failure, Result};
 use crate::print::{self, plain, quoted};
 
 const STARTER: &str = include_str!("starter.yaml");
+const STARTER_TEST: &str = include_str!("starter.test.yaml");
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,12 +20,13 @@ pub struct Args {
 pub fn run(Args { dir }: Args) -> Result {
     fs::create_dir_all(&dir).map_err(|error| Failure::unwritable(&dir, error))?;
     create(&dir.join("hello.yaml"), STARTER)?;
+    create(&dir.join("hello.test.yaml"), STARTER_TEST)?;
     create(&dir.join("flow.schema.json"), &format!("{:#}\n", hawker_flow::flow_schema()))?;
     // The data folder holds keys, which must not reach git.
     create(&dir.join(".gitignore"), "hawker-data/\n")?;
     let cd = if dir == Path::new(".") { String::new() } else { format!("\n  cd {}", quoted(dir.display())) };
     let run = r#"hawker run hello.yaml --input '{"name": "world"}'"#;
-    print::line(format!("\nNext:{cd}\n  {run}\n  hawker serve . --watch"))
+    print::line(format!("\nNext:{cd}\n  {run}\n  hawker test\n  hawker serve . --watch"))
 }
 
 fn create(path: &Path, content: &str) -> Result {

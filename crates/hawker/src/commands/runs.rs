@@ -2,6 +2,7 @@ use std::num::NonZeroUsize;
 
 use console::style;
 use hawker_expr::Value;
+use hawker_flow::Source;
 use serde_json::{Value as Json, json};
 
 use crate::api::{Api, Show, items};
@@ -32,6 +33,8 @@ enum Action {
     List,
     /// Show a run, step by step
     Show { run: String },
+    /// Print a test file with a case that repeats a run, to save as NAME.test.json
+    Export { run: String },
     /// Stop a run
     Cancel { run: String },
     /// Continue a failed or cancelled run, without repeating what it has done
@@ -56,6 +59,7 @@ pub async fn run(Args { action, agent, status, limit, show }: Args, settings: &S
             })
         }
         Action::Show { run } => show.reply(&api.get(&["runs", &run]).await?, describe),
+        Action::Export { run } => export(&api.get(&["runs", &run, "test"]).await?),
         Action::Cancel { run } => {
             let reply = api.post(&["runs", &run, "cancel"], &json!({})).await?;
             show.reply(&reply, |_| format!("Cancelled {}.", plain(&run)))
@@ -64,6 +68,14 @@ pub async fn run(Args { action, agent, status, limit, show }: Args, settings: &S
             conclude(&api.post(&["runs", &run, "resume"], &json!({ "retryUnknown": retry_unknown })).await?, show.json)
         }
     }
+}
+
+fn export(test: &Json) -> Result {
+    let text = print::indented(&test.into());
+    if text.len() >= Source::MAX_BYTES {
+        print::warning("a test file may have 1 MB; trim its mocks before you run it");
+    }
+    print::line(text)
 }
 
 /// Prints a run's result, or the whole run object, and fails as the run did.

@@ -11,6 +11,7 @@ mod read;
 mod recover;
 mod sold;
 mod state;
+mod task;
 #[cfg(test)]
 mod tests;
 
@@ -34,6 +35,7 @@ pub(crate) use host::RunHost;
 use live::Live;
 pub use object::{RunDetail, RunListing, RunObject};
 pub use read::Event;
+pub use task::{Stage, Task};
 
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(30);
 /// After the grace no effect starts, and those in flight have this long to end with a known outcome.

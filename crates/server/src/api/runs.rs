@@ -9,6 +9,7 @@ use axum::extract::State;
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
+use hawker_expr::Value;
 use hawker_flow::RunStatus;
 use hawker_runtime::{Event, RunDetail, RunFilter, RunListing, RunObject};
 use schemars::JsonSchema;
@@ -28,6 +29,7 @@ pub fn routes() -> ApiRouter<App> {
         .api_route("/api/runs", get_with(list, about("listRuns", "List runs, newest first")))
         .api_route("/api/runs/{id}", get_with(get, about("getRun", "Read a run with its steps")))
         .api_route("/api/runs/{id}/events", get_with(events, describe_events))
+        .api_route("/api/runs/{id}/test", get_with(export, about("exportRun", "Make a test file from a run")))
         .api_route("/api/runs/{id}/cancel", post_with(cancel, about("cancelRun", "Stop a run")))
         .api_route("/api/runs/{id}/resume", post_with(resume, about("resumeRun", "Continue a failed or cancelled run")))
 }
@@ -69,6 +71,10 @@ async fn list(
 
 async fn get(State(app): State<App>, Owner(workspace): Owner, Name(id): Name) -> Result<Json<RunDetail>> {
     Ok(Json(app.runtime.run(&workspace, &id.as_str().into()).await?))
+}
+
+async fn export(State(app): State<App>, Owner(workspace): Owner, Name(id): Name) -> Result<Json<Value>> {
+    Ok(Json(app.runtime.export_run(&workspace, &id.as_str().into()).await?))
 }
 
 async fn events(State(app): State<App>, Owner(workspace): Owner, Name(id): Name) -> Result<Response> {

@@ -7,7 +7,7 @@ use http::header::{CONTENT_LENGTH, CONTENT_TYPE, TRANSFER_ENCODING};
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value as Json};
-use url::Url;
+use url::{Url, form_urlencoded};
 
 use super::Http;
 use crate::check::{Finding, NodeCheck, Secrets, child_pointer};
@@ -22,7 +22,7 @@ const MAX_FIELDS_BYTES: usize = 8 << 20;
 type Fields = Vec<(String, Template)>;
 type SecretSource<'a> = &'a dyn Fn(&str) -> String;
 
-pub(super) struct RequestTemplate {
+pub struct RequestTemplate {
     pub method: Method,
     /// The names of the secrets anywhere in the request.
     pub secrets: Vec<String>,
@@ -40,29 +40,51 @@ enum Body {
 }
 
 #[derive(Clone)]
-pub(super) struct Filled {
+pub struct Filled {
     pub url: String,
     headers: Vec<(String, String)>,
     body: Option<String>,
 }
 
 impl RequestTemplate {
-    pub fn compile(params: &Http, check: &mut NodeCheck) -> Option<Self> {
-        let url = check.template("/url", &params.url, Secrets::Allowed);
-        if let (Some(true), Err(error)) = (url.as_ref().map(Template::is_literal), Url::parse(&params.url)) {
+    pub(super) fn compile(params: &Http, check: &mut NodeCheck) -> Option<Self> {
+        let (query, headers) = (params.query.as_ref(), params.headers.as_ref());
+        Self::new(params.method.into(), &params.url, query, headers, |check| compile_body(params, check), check)
+    }
+
+    /// For another node with a `url` and `headers`, which posts the JSON parameter at `at`.
+    pub fn post(
+        url: &str,
+        headers: Option<&Map<String, Json>>,
+        (at, json): (&str, &Json),
+        check: &mut NodeCheck,
+    ) -> Option<Self> {
+        let body = |check: &mut NodeCheck| Some(Some(Body::Json(check.json_template(at, json, Secrets::Allowed)?)));
+        Self::new(Method::POST, url, None, headers, body, check)
+    }
+
+    fn new(
+        method: Method,
+        written_url: &str,
+        query: Option<&Map<String, Json>>,
+        headers: Option<&Map<String, Json>>,
+        body: impl FnOnce(&mut NodeCheck) -> Option<Option<Body>>,
+        check: &mut NodeCheck,
+    ) -> Option<Self> {
+        let url = check.template("/url", written_url, Secrets::Allowed);
+        if let (Some(true), Err(error)) = (url.as_ref().map(Template::is_literal), Url::parse(written_url)) {
             let suggestion = "write it in full, as in https://api.example.com/path";
             check.problem("/url", Finding::new("bad_value", format!("this is not a URL: {error}"), suggestion));
         }
-        let query = compile_fields("/query", params.query.as_ref(), check);
-        check_headers(params, check);
-        let headers = compile_fields("/headers", params.headers.as_ref(), check);
+        let query = compile_fields("/query", query, check);
+        check_headers(headers, check);
+        let headers = compile_fields("/headers", headers, check);
         let secrets_before_body = check.secrets().len();
-        let body = compile_body(params, check);
+        let body = body(check);
         let mut secrets = check.secrets().to_vec();
         let body_holds_secret = secrets.len() > secrets_before_body;
         secrets.sort_unstable();
         secrets.dedup();
-        let method = params.method.into();
         Some(Self { method, secrets, url: url?, query: query?, headers: headers?, body: body?, body_holds_secret })
     }
 
@@ -95,6 +117,24 @@ impl RequestTemplate {
         ])
     }
 
+    /// With the body under the key that the node gives it, so that a test can match a part of it.
+    pub fn show(&self, filled: &Filled) -> Value {
+        let fields = |encoded: &str| {
+            let pairs = form_urlencoded::parse(encoded.as_bytes());
+            Value::object(pairs.map(|(name, value)| (name.into_owned(), value.as_ref().into())))
+        };
+        let query = filled.url.split('#').next().and_then(|url| url.split_once('?')).map(|(_, query)| fields(query));
+        let headers = filled.headers.iter().map(|(name, value)| (name.as_str(), value.as_str().into()));
+        let body = self.body.as_ref().zip(filled.body.as_deref()).map(|(kind, text)| match kind {
+            Body::Json(_) => ("json", Value::parse_stored(text.as_bytes()).unwrap_or_default()),
+            Body::Form(_) => ("form", fields(text)),
+            Body::Text(_) => ("body", text.into()),
+        });
+        let line = [("method", self.method.as_str().into()), ("url", filled.url.as_str().into())];
+        let query = query.map(|query| ("query", query));
+        Value::object(line.into_iter().chain(query).chain([("headers", Value::object(headers))]).chain(body))
+    }
+
     pub fn request(&self, filled: Filled, timeout: Duration, wire: &Wire) -> Result<HttpRequest, Failure> {
         let refusal = |message: String| Failure::new("http_bad_request", message);
         let url = Url::parse(&filled.url).map_err(|error| refusal(format!("`url` did not give a URL: {error}")))?;
@@ -113,7 +153,8 @@ impl RequestTemplate {
             return Err(refusal(format!("{JSON_AS_TEXT}; use `json`")));
         }
         let (method, body_holds_secret) = (self.method.clone(), self.body_holds_secret);
-        Ok(HttpRequest { method, url, headers, body: filled.body.map(Into::into), body_holds_secret, timeout })
+        let body = filled.body.map(Into::into);
+        Ok(HttpRequest { method, url, headers, body, body_holds_secret, follow_redirects: true, timeout, awaits: None })
     }
 }
 
@@ -135,10 +176,10 @@ fn compile_fields(at: &str, fields: Option<&Map<String, Json>>, check: &mut Node
     compiled.collect::<Vec<_>>().into_iter().collect()
 }
 
-fn check_headers(params: &Http, check: &mut NodeCheck) {
+fn check_headers(headers: Option<&Map<String, Json>>, check: &mut NodeCheck) {
     const MAX_HEADERS: usize = 100;
     let mut seen = Vec::new();
-    for (name, value) in params.headers.iter().flatten() {
+    for (name, value) in headers.into_iter().flatten() {
         let at = child_pointer("/headers", name);
         let (fault, suggestion) = match HeaderName::try_from(name) {
             Err(_) => ("is not a header name", "use letters, digits and hyphens"),

@@ -19,10 +19,24 @@ fn push(branch: &str) -> Value {
 }
 
 #[tokio::test]
-async fn every_example_is_sound_and_has_a_test_here() {
+async fn every_example_is_sound_and_has_a_test() {
     let flows = hawker(["check", "examples", "--json"]).dir(repository("")).await.success().json()["flows"].take();
     let ids: Vec<&Value> = flows.as_array().unwrap().iter().map(|flow| &flow["id"]).collect();
-    assert_eq!(ids, ["announce-push", "check-site", "check-sites", "post-message", "quote", "triage-ticket"]);
+    assert_eq!(
+        ids,
+        [
+            "announce-push",
+            "check-site",
+            "check-sites",
+            "issue-digest",
+            "issue-line",
+            "post-message",
+            "quote",
+            "stripe-to-slack",
+            "translate-note",
+            "triage-ticket"
+        ]
+    );
 }
 
 #[tokio::test]

@@ -1,0 +1,165 @@
+//! The readable text of a page. It reads tokens and builds no tree, so depth costs nothing.
+
+use encoding_rs::{Encoding, UTF_8};
+use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
+
+use crate::media_type;
+
+/// How far into a page browsers look for its charset.
+const PRESCAN_BYTES: usize = 1_024;
+
+/// None if the reply is not HTML.
+pub(super) fn decode(content_type: Option<&str>, body: &[u8]) -> Option<String> {
+    let encoding = content_type.and_then(charset).or_else(|| declared_charset(body));
+    let (page, ..) = encoding.unwrap_or(UTF_8).decode(body);
+    is_html(content_type, &page).then(|| page.into_owned())
+}
+
+pub(super) fn is_html(content_type: Option<&str>, body: &str) -> bool {
+    match content_type.and_then(media_type) {
+        Some(mime) => matches!(mime.essence_str(), "text/html" | "application/xhtml+xml"),
+        None => body.trim_start().starts_with('<'),
+    }
+}
+
+fn charset(content_type: &str) -> Option<&'static Encoding> {
+    Encoding::for_label_no_replacement(media_type(content_type)?.get_param(mime::CHARSET)?.as_str().as_bytes())
+}
+
+fn declared_charset(body: &[u8]) -> Option<&'static Encoding> {
+    let declared = tokens(&body[..body.len().min(PRESCAN_BYTES)]).find_map(|token| match token {
+        Token::StartTag(tag) if tag.name.as_slice() == b"meta" => match attribute(&tag, "charset") {
+            Some(label) => Encoding::for_label_no_replacement(label.as_bytes()),
+            None => charset(attribute(&tag, "content")?),
+        },
+        _ => None,
+    });
+    // What could be read this far is not UTF-16, whatever it says.
+    declared.map(Encoding::output_encoding)
+}
+
+fn attribute<'a>(tag: &'a StartTag<()>, name: &str) -> Option<&'a str> {
+    str::from_utf8(tag.attributes.get(name.as_bytes())?).ok()
+}
+
+fn tokens(page: &[u8]) -> impl Iterator<Item = Token> {
+    let mut emitter = DefaultEmitter::default();
+    emitter.naively_switch_states(true);
+    Tokenizer::new_with_emitter(page, emitter).flatten()
+}
+
+pub(super) fn text(page: &str) -> String {
+    let mut writer = Writer::default();
+    for token in tokens(page.as_bytes()) {
+        match token {
+            Token::StartTag(tag) => writer.open(&tag),
+            Token::EndTag(tag) => writer.close(&tag.name),
+            Token::String(text) => writer.write(&String::from_utf8_lossy(&text)),
+            _ => {}
+        }
+    }
+    writer.text.truncate(writer.text.trim_end().len());
+    writer.text
+}
+
+/// What parts two pieces of text. The widest that is asked for wins.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Gap {
+    #[default]
+    None,
+    Space,
+    Cell,
+    Line,
+    Paragraph,
+}
+
+#[derive(Default)]
+struct Writer {
+    text: String,
+    gap: Gap,
+    bullet: bool,
+    /// The element whose content is being left out, and how many of its kind are open.
+    hidden: Option<(Vec<u8>, usize)>,
+    open_pres: usize,
+}
+
+impl Writer {
+    fn open(&mut self, tag: &StartTag<()>) {
+        let name = tag.name.as_slice();
+        match (&mut self.hidden, name) {
+            (_, b"svg") if tag.self_closing => {}
+            (Some((hidden, depth)), _) => *depth += usize::from(hidden == name),
+            (None, b"script" | b"style" | b"template" | b"svg" | b"noscript" | b"iframe" | b"noembed") => {
+                self.hidden = Some((name.to_vec(), 1));
+            }
+            (None, _) => {
+                self.open_pres += usize::from(name == b"pre");
+                self.bullet |= name == b"li";
+                self.gap = self.gap.max(gap_around(name));
+            }
+        }
+    }
+
+    fn close(&mut self, name: &[u8]) {
+        if let Some((hidden, depth)) = &mut self.hidden {
+            *depth -= usize::from(hidden == name);
+            self.hidden.take_if(|(_, depth)| *depth == 0);
+            return;
+        }
+        self.open_pres = self.open_pres.saturating_sub(usize::from(name == b"pre"));
+        self.bullet &= name != b"li";
+        self.gap = self.gap.max(gap_around(name));
+    }
+
+    fn write(&mut self, text: &str) {
+        if self.hidden.is_some() {
+            return;
+        }
+        let text = text.replace('\0', "");
+        if self.open_pres > 0 {
+            return self.push(if self.gap == Gap::Paragraph { text.trim_start_matches('\n') } else { &text });
+        }
+        for (position, word) in text.split(char::is_whitespace).enumerate() {
+            if position > 0 {
+                self.gap = self.gap.max(Gap::Space);
+            }
+            self.push(word);
+        }
+    }
+
+    fn push(&mut self, piece: &str) {
+        if piece.is_empty() {
+            return;
+        }
+        let gap = std::mem::take(&mut self.gap);
+        if gap >= Gap::Line {
+            self.text.truncate(self.text.trim_end().len());
+        }
+        self.text += match gap {
+            _ if self.text.is_empty() => "",
+            Gap::None => "",
+            Gap::Space => " ",
+            Gap::Cell => " | ",
+            Gap::Line => "\n",
+            Gap::Paragraph => "\n\n",
+        };
+        if std::mem::take(&mut self.bullet) {
+            self.text += "- ";
+        }
+        self.text += piece;
+    }
+}
+
+fn gap_around(element: &[u8]) -> Gap {
+    match str::from_utf8(element).unwrap_or_default() {
+        "title" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "p" | "pre" | "blockquote" | "table" | "hr" => {
+            Gap::Paragraph
+        }
+        "br" | "div" | "li" | "ul" | "ol" | "dl" | "dt" | "dd" | "tr" | "caption" | "section" | "article" | "aside"
+        | "header" | "footer" | "nav" | "main" | "figure" | "figcaption" | "form" | "fieldset" | "legend"
+        | "address" | "details" | "summary" | "option" => Gap::Line,
+        "td" | "th" => Gap::Cell,
+        "img" | "input" | "button" | "textarea" => Gap::Space,
+        _ => Gap::None,
+    }
+}

@@ -1,0 +1,180 @@
+//! Following a list from page to page. Each page is an effect of its own.
+
+use hawker_expr::{Expr, Scope, Value};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use url::{Origin, Url, form_urlencoded};
+
+use super::{Exchange, Fetch, HEADERS, link};
+use crate::check::{Finding, NodeCheck};
+use crate::contract::excerpt;
+use crate::engine::{NodeRun, Stop, overlaid};
+use crate::nodes::{RESULT, optional, purchase};
+use crate::{Failure, Usdc};
+
+pub(super) const PAGES: &str = "pages";
+const PAGE: &str = "page";
+const LINK: &str = "link";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Paginate {
+    /// `link` follows the `Link` header. Anything else is an expression over `page`: the next URL, or null at the end.
+    #[serde(default = "by_link")]
+    #[schemars(extend("format" = "expression"))]
+    next: String,
+    /// A dotted path to the list within a page's body. Blank means the body itself.
+    #[serde(default)]
+    items_path: String,
+    /// An expression over `page`. Once it is truthy, no further page is fetched.
+    #[schemars(extend("format" = "expression"))]
+    until: Option<String>,
+    /// A longer list fails the node with `too_many_pages`; nothing is cut off.
+    #[serde(default = "default_max_pages")]
+    #[schemars(range(min = 1, max = 1_000))]
+    pub max_pages: u64,
+}
+
+fn by_link() -> String {
+    LINK.to_owned()
+}
+
+fn default_max_pages() -> u64 {
+    20
+}
+
+pub(super) struct Pager {
+    /// None follows the `Link` header.
+    next: Option<Expr>,
+    items_path: String,
+    until: Option<Expr>,
+    max_pages: u64,
+}
+
+impl Paginate {
+    pub fn compile(&self, url: &str, check: &mut NodeCheck) -> Option<Pager> {
+        if let Err(error) = Value::Null.at_path(&self.items_path) {
+            check.problem("/paginate/itemsPath", Finding::of_expression(error));
+        }
+        if url.trim_start().strip_prefix("{{").is_some_and(|rest| rest.trim_start().starts_with("secret.")) {
+            let suggestion = "write out the host; a secret may go in the path, the query or a header";
+            check.problem("/url", Finding::new("bad_value", "`paginate` cannot follow a secret URL", suggestion));
+        }
+        let (next, until) = check.with_variable(PAGE, |check| {
+            let next = Some(&self.next).filter(|next| next.trim() != LINK);
+            let next = optional(next, |next| check.expression("/paginate/next", next));
+            (next, optional(self.until.as_ref(), |until| check.expression("/paginate/until", until)))
+        });
+        Some(Pager { next: next?, items_path: self.items_path.clone(), until: until?, max_pages: self.max_pages })
+    }
+}
+
+impl Pager {
+    pub async fn fetch_all(&self, fetch: &Fetch, node: &NodeRun<'_>) -> Result<Value, Stop> {
+        let mut exchange = Exchange::new(fetch, &node.scope)?;
+        let (mut all, mut holding, mut paid) = (Vec::new(), node.holding(), Usdc::ZERO);
+        for number in 1..=self.max_pages {
+            let left = fetch.max_price.map(|most| most - paid);
+            let record = purchase::buy(node, Some(&number.to_string()), &exchange, left).await?;
+            // A placeholder, or a mock of the whole list.
+            if record.get(PAGES).is_some() {
+                return Ok(record);
+            }
+            let field = |value: &Value, name| value.get(name).cloned().unwrap_or_default();
+            let (result, headers) = (field(&record, RESULT), field(&record, HEADERS));
+            let items = self.items(&result, number)?;
+            holding.add(items.size())?;
+            all.extend_from_slice(items.as_array().unwrap_or_default());
+            paid = paid + field(&result, "paidUsdc").as_f64().and_then(|it| it.try_into().ok()).unwrap_or_default();
+
+            let more = Value::object([(HEADERS, headers.clone()), ("items", items), ("number", number.into())]);
+            let page = overlaid(&result, &more);
+            let scope = |name: &str| if name == PAGE { page.clone() } else { node.scope.get(name) };
+            let Some(next) = self.next(&scope, &headers)? else {
+                let status = field(&result, "status").as_u64().and_then(|it| it.try_into().ok()).unwrap_or(200);
+                return Ok(with_pages(&exchange.record(status, all.into(), headers, paid), number.into()));
+            };
+            exchange.masked.url = resolve(&exchange.masked.url, &next)?.into();
+            exchange.is_later_page = true;
+            node.pause().await?;
+        }
+        let message =
+            format!("there are more than {} pages; raise `maxPages`, or stop early with `until`", self.max_pages);
+        Err(Failure::new("too_many_pages", message).into())
+    }
+
+    fn items(&self, result: &Value, number: u64) -> Result<Value, Failure> {
+        match result.get("body").unwrap_or(&Value::Null).at_path(&self.items_path)? {
+            Some(items @ Value::Array(_)) => Ok(items.clone()),
+            _ if result.get("status").and_then(Value::as_u64) == Some(204) => Ok(Value::array([])),
+            found => {
+                let (path, kind) = (self.items_path.trim(), found.map_or("nothing", Value::type_name));
+                let dot = if path.is_empty() { "" } else { "." };
+                let message =
+                    format!("expected a list at `body{dot}{path}` of page {number}, found {kind}; check `itemsPath`");
+                Err(Failure::new("not_a_list", message))
+            }
+        }
+    }
+
+    fn next(&self, scope: &dyn Scope, headers: &Value) -> Result<Option<String>, Failure> {
+        if self.until.as_ref().map(|until| until.eval(scope)).transpose()?.is_some_and(|stop| stop.is_truthy()) {
+            return Ok(None);
+        }
+        let Some(next) = &self.next else {
+            return Ok(headers.get(LINK).and_then(Value::as_str).and_then(link::next).map(str::to_owned));
+        };
+        match next.eval(scope)? {
+            end if !end.is_truthy() => Ok(None),
+            Value::String(url) => Ok(Some(url.to_string())),
+            other => Err(bad_next(format!("`next` gave {}; it must give a URL, or null", other.type_name()))),
+        }
+    }
+}
+
+pub(super) fn with_pages(record: &Value, pages: Value) -> Value {
+    overlaid(record, &Value::object([(PAGES, pages)]))
+}
+
+fn bad_next(message: String) -> Failure {
+    Failure::new("bad_next_page", message)
+}
+
+fn resolve(current: &str, next: &str) -> Result<Url, Failure> {
+    let current = Url::parse(current).map_err(|error| bad_next(format!("`url` did not give a URL: {error}")))?;
+    let next = current.join(next).map_err(|error| bad_next(format!("`{}` is not a URL: {error}", excerpt(next))))?;
+    match next.origin() {
+        origin @ Origin::Tuple(..) if origin == current.origin() => Ok(next),
+        other => {
+            let (from, to) = (current.origin().ascii_serialization(), excerpt(&other.ascii_serialization()));
+            Err(bad_next(format!("the next page is on {to}, and `paginate` stays on {from}")))
+        }
+    }
+}
+
+/// A later page's URL as it is sent. Replies are masked, so it gets back the secrets of the first page's URL, which
+/// is given both ways.
+pub(super) fn with_secrets(later: &str, masked: &str, real: &str) -> Option<String> {
+    if masked == real {
+        return Some(later.to_owned());
+    }
+    let (later, masked, mut real) = (Url::parse(later).ok()?, Url::parse(masked).ok()?, Url::parse(real).ok()?);
+    let mut firsts = masked.path().split('/').zip(real.path().split('/'));
+    let segments = later.path().split('/').map(|segment| match firsts.next() {
+        Some((masked, real)) if masked == segment => real,
+        _ => segment,
+    });
+    let path = segments.collect::<Vec<_>>().join("/");
+
+    let pairs = |url: &Url| url.query().unwrap_or_default().split('&').map(str::to_owned).collect::<Vec<_>>();
+    let name = |pair: &str| form_urlencoded::parse(pair.as_bytes()).next().map(|(name, _)| name.into_owned());
+    let differing = pairs(&masked).into_iter().zip(pairs(&real)).filter(|(masked, real)| masked != real);
+    let secret: Vec<String> = differing.map(|(_, real)| real).collect();
+    let mut query = pairs(&later);
+    query.retain(|pair| !pair.is_empty() && secret.iter().all(|secret| name(secret) != name(pair)));
+    query.extend(secret);
+
+    real.set_path(&path);
+    real.set_query(Some(query.join("&").as_str()).filter(|query| !query.is_empty()));
+    Some(real.into())
+}

@@ -1,0 +1,117 @@
+//! One run against mocks.
+
+use std::collections::HashMap;
+
+use futures_util::future::{BoxFuture, ready};
+use hawker_expr::Value;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+use crate::engine::{MockCall, Mocks, run_with};
+use crate::{
+    Ending, Failure, Host, HttpReply, HttpRequest, Intent, OverBudget, Program, RunError, RunRequest, Services, Step,
+    Usdc, WebhookEvent,
+};
+
+/// That of a server with no settings.
+const CEILING: Usdc = Usdc::whole(5);
+
+type Answers<'a> = &'a (dyn Fn(&MockCall) -> Option<Result<Value, Failure>> + Sync);
+
+pub(super) struct Start {
+    pub id: String,
+    pub at: Timestamp,
+    /// None stands for the first.
+    pub trigger: Option<String>,
+    pub input: Value,
+    pub event: Option<WebhookEvent>,
+}
+
+pub(super) struct Rehearsed {
+    pub result: Result<Value, RunError>,
+    pub cost: Usdc,
+    /// In order.
+    pub calls: Vec<Call>,
+}
+
+pub(super) struct Call {
+    pub flow: String,
+    pub node: String,
+    pub request: Value,
+    pub needs_mock: bool,
+    pub answer: Option<Result<Value, Failure>>,
+}
+
+pub(super) async fn rehearse(program: &Program, start: &Start, answers: Answers<'_>) -> Rehearsed {
+    let first = program.triggers().next().map(|(id, _)| id);
+    let trigger = start.trigger.as_deref().or(first).unwrap_or_default();
+    if let Err(violations) = program.check_input(trigger, &start.input) {
+        let faults = violations.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ");
+        let error = RunError::new("invalid_input", format!("the input does not fit the flow's schema: {faults}"));
+        return Rehearsed { result: Err(error), cost: Usdc::ZERO, calls: Vec::new() };
+    }
+    let request = RunRequest {
+        id: start.id.clone(),
+        started_at: start.at,
+        trigger: trigger.to_owned(),
+        input: start.input.clone(),
+        event: start.event.clone(),
+        dry_run: false,
+        ceiling: program.launch().and_then(|launch| launch.daily_budget_usdc).unwrap_or(CEILING).min(CEILING),
+        timeout: program.timeout(),
+        secrets: HashMap::new(),
+        journal: Vec::new(),
+        cancel: Default::default(),
+        payer: None,
+    };
+    let stage = Stage { answers, calls: Mutex::default(), services: Services::default() };
+    let outcome = run_with(program, request, &stage, Some(&stage)).await;
+    let result = outcome.error.map_or(Ok(outcome.result), Err);
+    Rehearsed { result, cost: outcome.cost, calls: stage.calls.into_inner() }
+}
+
+/// A host that keeps nothing and reaches nothing.
+struct Stage<'a> {
+    answers: Answers<'a>,
+    calls: Mutex<Vec<Call>>,
+    services: Services,
+}
+
+impl Mocks for Stage<'_> {
+    fn answer(&self, call: MockCall) -> Option<Result<Value, Failure>> {
+        let answer = (self.answers)(&call);
+        let MockCall { flow, node, request, needs_mock, .. } = call;
+        self.calls.lock().push(Call {
+            flow: flow.into(),
+            node: node.into(),
+            request,
+            needs_mock,
+            answer: answer.clone(),
+        });
+        answer
+    }
+}
+
+impl Host for Stage<'_> {
+    fn begin<'a>(&'a self, _: &'a Intent) -> BoxFuture<'a, Result<(), OverBudget>> {
+        Box::pin(ready(Ok(())))
+    }
+
+    fn finish<'a>(&'a self, _: &'a Intent, _: &'a Ending) -> BoxFuture<'a, ()> {
+        Box::pin(ready(()))
+    }
+
+    fn send(&self, _: HttpRequest) -> BoxFuture<'_, Result<HttpReply, Failure>> {
+        Box::pin(ready(Err(Failure::new("egress_blocked", "a test has no network"))))
+    }
+
+    fn services(&self) -> &Services {
+        &self.services
+    }
+
+    fn send_trusted(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpReply, Failure>> {
+        self.send(request)
+    }
+
+    fn observe(&self, _: Step) {}
+}

@@ -1,0 +1,40 @@
+//! A run as a test file.
+
+use hawker_expr::Value;
+use hawker_flow::{PastRun, RunStatus, export_test};
+use hawker_store::{RunId, WorkspaceId};
+use tokio::runtime::Handle;
+
+use super::RunDetail;
+use crate::{Error, Result, Runtime};
+
+impl Runtime {
+    pub async fn export_run(&self, workspace: &WorkspaceId, id: &RunId) -> Result<Value> {
+        let RunDetail { listing, input, result, steps, .. } = self.run(workspace, id).await?;
+        let refusal = match listing.status {
+            RunStatus::Running | RunStatus::Cancelled => {
+                Some("Only a run that is done or has failed can become a test.")
+            }
+            _ if steps.iter().any(|step| step.output_omitted) => Some("This run's steps were too large to keep."),
+            _ => None,
+        };
+        if let Some(message) = refusal {
+            return Err(Error::conflict("not_exportable", message));
+        }
+        let program = self.thaw(&self.owned_run(workspace, id).await?.head.program).await?;
+        let run = PastRun {
+            id: id.to_string(),
+            started_at: listing.started_at,
+            trigger: listing.trigger,
+            input,
+            result,
+            error: listing.error,
+            cost: listing.total_cost_usdc,
+            steps: steps.into_iter().map(|recorded| recorded.step).collect(),
+        };
+        let secrets = self.secrets_for(workspace, &program).await?;
+        // A run against mocks seldom yields its thread.
+        let export = move || Handle::current().block_on(export_test(&program, &run, &secrets));
+        tokio::task::spawn_blocking(export).await.map_err(Error::internal)
+    }
+}

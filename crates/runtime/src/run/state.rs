@@ -1,0 +1,38 @@
+//! An agent's state, as its runs see it. A draft has none.
+
+use hawker_expr::Value;
+use hawker_flow::{Failure, Outcome, RunError, RunStatus};
+use hawker_store::AgentId;
+
+use super::RunHost;
+
+impl RunHost<'_> {
+    fn keeper(&self) -> Option<&AgentId> {
+        self.plan.head.agent_id.as_ref().filter(|_| !self.plan.head.dry_run)
+    }
+
+    pub(super) async fn kept(&self, key: &str) -> Result<Value, Failure> {
+        let Some(agent) = self.keeper() else { return Ok(Value::Null) };
+        let damaged = || Failure::new("state_damaged", "the stored value cannot be read; set the key anew");
+        let read = self.until_stored(|| async {
+            match self.runtime.store.state(agent, key).await {
+                Err(error) if error.is_damage() => Ok(Err(damaged())),
+                read => read.map(Ok),
+            }
+        });
+        read.await
+    }
+
+    /// Leaves in the outcome only the writes that its end can commit, or fails it if they do not fit.
+    pub(super) async fn admit_state(&self, outcome: Outcome) -> Outcome {
+        let Some(agent) = self.keeper().filter(|_| !outcome.state.is_empty()) else {
+            return Outcome { state: Vec::new(), ..outcome };
+        };
+        if self.until_stored(|| self.runtime.store.make_room_for_state(agent, &outcome.state)).await {
+            return outcome;
+        }
+        let message = "the agent would keep more than 10,000 keys; set those that it no longer needs to null";
+        let error = Some(RunError::new("state_full", message));
+        Outcome { status: RunStatus::Error, result: Value::Null, error, state: Vec::new(), ..outcome }
+    }
+}

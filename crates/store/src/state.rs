@@ -1,0 +1,58 @@
+//! What agents keep between runs. A row without a value holds a place for a run that is about to end.
+
+use hawker_expr::Value;
+use hawker_flow::MAX_STATE_KEYS;
+
+use crate::sql::{Statement, run_each, sql};
+use crate::{AgentId, Result, RunId, Store};
+
+impl Store {
+    /// Null if nothing is kept under the key.
+    pub async fn state(&self, agent: &AgentId, key: &str) -> Result<Value> {
+        let find = sql!("SELECT value FROM state WHERE agent_id = $1 AND name = $2", agent, key);
+        Ok(find.first(&self.readers, |row| row.get::<Option<_>>("value")).await?.flatten().unwrap_or_default())
+    }
+
+    /// Holds a place for each new key, so that runs that end together cannot pass the limit. False if they do not fit.
+    pub async fn make_room_for_state(&self, agent: &AgentId, writes: &[(String, Value)]) -> Result<bool> {
+        let keys: Vec<_> = writes.iter().map(|(key, value)| (key.clone(), value.is_null())).collect();
+        let made = self.writer.change((agent.clone(), keys), |db, (agent, keys)| {
+            Box::pin(async move {
+                let (mut places, mut freed) = (Vec::new(), 0);
+                for (key, is_removed) in keys {
+                    let find = sql!("SELECT name FROM state WHERE agent_id = $1 AND name = $2", agent, key);
+                    match (find.first(&mut *db, |_| Ok(())).await?, is_removed) {
+                        (None, false) => {
+                            places.push(sql!("INSERT INTO state (agent_id, name) VALUES ($1, $2)", agent, key))
+                        }
+                        (Some(()), true) => freed += 1,
+                        _ => {}
+                    }
+                }
+                if places.len() > freed {
+                    let count = sql!("SELECT COUNT(*) AS kept FROM state WHERE agent_id = $1", agent);
+                    let kept = count.first(&mut *db, |row| row.get::<u32>("kept")).await?.unwrap_or_default();
+                    if kept as usize + places.len() - freed > MAX_STATE_KEYS {
+                        return Ok(false);
+                    }
+                }
+                run_each(db, &places).await.map(|()| true)
+            })
+        });
+        made.await
+    }
+}
+
+/// They go before the run's end, and do nothing after it: an end that is sent twice must not undo a later run.
+pub(crate) fn state_writes(run: &RunId, writes: &[(String, Value)]) -> Vec<Statement> {
+    let remove = "DELETE FROM state
+        WHERE agent_id = (SELECT agent_id FROM runs WHERE id = $1 AND status = 'running') AND name = $2";
+    let keep = "INSERT INTO state (agent_id, name, value)
+        SELECT agent_id, $2, $3 FROM runs WHERE id = $1 AND status = 'running' AND agent_id IS NOT NULL
+        ON CONFLICT (agent_id, name) DO UPDATE SET value = excluded.value";
+    let write = |(key, value): &(String, Value)| match value {
+        Value::Null => sql!(remove, run, key),
+        value => sql!(keep, run, key, value),
+    };
+    writes.iter().map(write).collect()
+}
