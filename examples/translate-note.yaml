@@ -3,6 +3,8 @@
 id: translate-note
 name: Translate a note to a customer
 description: Has a note translated by the best agent on offer, and keeps the original if there is none.
+launch:
+  dailyBudgetUsdc: 1
 
 nodes:
   - id: note

@@ -24,7 +24,7 @@ pub trait Market: Send + Sync {
     /// How many calls between agents led to this run.
     fn hops(&self) -> u32;
 
-    /// Posts JSON to this server's registry as [`Self::caller_id`], and gives what the route would answer.
+    /// Posts JSON to this server's registry on this run's behalf, and gives what the route would answer.
     fn registry(&self, route: Route, headers: HeaderMap, json: String) -> BoxFuture<'_, Result<HttpReply, Failure>>;
 }
 

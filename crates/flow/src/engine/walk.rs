@@ -12,8 +12,8 @@ use tokio::time::Instant;
 use super::meter::{Holding, MAX_HELD_BYTES};
 use super::{Ended, Frame, NodeRun, NodeScope, Severity, Stop};
 use crate::contract::Contract;
-use crate::nodes::{Action, ERROR, Task, result_record};
-use crate::{Failure, Step, StepError, StepStatus, Usdc};
+use crate::nodes::{Action, ERROR, EVENT, RESULT, Task, result_record};
+use crate::{Failure, Step, StepError, StepStatus, TriggerKind, Usdc};
 
 /// An outputs record may wrap the deepest value in a few levels, and still be stored and read back.
 const MAX_RECORD_DEPTH: usize = Value::MAX_DEPTH + 8;
@@ -119,6 +119,7 @@ impl<'a> Walk<'a> {
         };
         let record = match (scope, &node.action) {
             (Err(conflict), _) => Err(conflict),
+            (Ok(_), Action::Trigger(trigger)) if trigger.kind == TriggerKind::Webhook => Ok(self.delivery()),
             (Ok(_), Action::Trigger(trigger)) => self.accept_input(trigger.contract.as_ref()),
             (Ok(scope), Action::Output(contract)) => self.set_result(scope.input(), contract.as_ref()),
             (Ok(scope), Action::Pure(pure)) => pure.run(&scope),
@@ -129,6 +130,11 @@ impl<'a> Walk<'a> {
         };
         self.conclude(Finished { started, record: record.map_err(Stop::from), cost: Usdc::ZERO });
         Ok(())
+    }
+
+    fn delivery(&self) -> Value {
+        let event = serde_json::json!(self.frame.run.event.clone().unwrap_or_default());
+        Value::object([(RESULT, self.frame.trigger.clone()), (EVENT, event.into())])
     }
 
     fn accept_input(&self, contract: Option<&Contract>) -> Result<Value, Failure> {
@@ -172,6 +178,7 @@ impl<'a> Walk<'a> {
             }
             if stop.severity == Severity::Failed && node.wiring.catches {
                 let error = [("code", stop.code.clone().into()), ("message", stop.message.as_str().into())];
+                let error = error.into_iter().chain(stop.details.iter().flat_map(|details| details.iter().cloned()));
                 record = self.keep(Value::object([(ERROR, Value::object(error))]), false);
             }
         }

@@ -69,11 +69,7 @@ impl<'a> Wire<'a> {
     }
 
     /// Sends a request that holds the named secrets, if each may go to its host.
-    pub async fn send(&self, request: HttpRequest, secrets: &[String]) -> Result<Reply, Failure> {
-        Ok(self.read(&self.exchange(request, secrets).await?))
-    }
-
-    /// As [`Self::send`], but the reply is left for [`Self::read`] to decode and mask.
+    /// The reply is left for [`Self::read`] to decode and mask.
     pub async fn exchange(&self, request: HttpRequest, secrets: &[String]) -> Result<HttpReply, Failure> {
         for name in secrets {
             if !self.secret(name)?.may_go_to(&request.url) {

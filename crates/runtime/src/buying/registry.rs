@@ -14,11 +14,10 @@ use tokio::sync::oneshot;
 use crate::Runtime;
 
 impl Runtime {
-    /// Drafts share an id that no registration can take.
     pub(super) fn caller_id(&self, head: &RunHead) -> String {
         match &head.agent_id {
             Some(agent) => self.registry.listing_of(agent).map_or_else(|| agent.to_string(), |it| it.id.to_string()),
-            None => format!("drafts:{}", head.workspace_id),
+            None => head.flow_id.clone(),
         }
     }
 
@@ -33,7 +32,9 @@ impl Runtime {
             let message = "this server's registry is off (HAWKER_REGISTRY); give the node `registryUrl` and `key`";
             return Err(Failure::new("no_registry", message));
         }
-        let (runtime, id, workspace) = (self.clone(), self.caller_id(head), head.workspace_id.clone());
+        let (runtime, workspace) = (self.clone(), head.workspace_id.clone());
+        // A draft must not speak for whoever has its id here, so drafts share one that no registration can take.
+        let id = if head.agent_id.is_some() { self.caller_id(head) } else { format!("drafts:{workspace}") };
         let (answer, answered) = oneshot::channel();
         // The registry's work must be run to its end, also when the run is stopped.
         tokio::spawn(async move {

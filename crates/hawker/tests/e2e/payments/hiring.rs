@@ -166,7 +166,8 @@ async fn a_private_agent_calls_and_reviews_without_showing_in_the_registry() {
         server.restart().await;
     }
     assert_eq!(scores(&server, "helper").await, [10, 10]);
-    let id = server.get("/api/agents/buyer").await.expect(200)["id"].as_str().unwrap().to_owned();
+    let id = server.runs("").await[0]["agentId"].as_str().unwrap().to_owned();
+    assert!(id.starts_with("agt_"));
     for name in [id.as_str(), "buyer"] {
         server.get(&format!("/agent/{name}")).anonymous().await.expect(404);
     }
