@@ -26,8 +26,8 @@ impl Runtime {
     ) -> Result<Started> {
         let leg = self.admit(&plan).await?;
         // A run without effects can go first, and then it shares one commit with its claim and with `settling`.
-        let runs_first = !(detached || sale.settle_first || plan.program.has_effects())
-            && !self.store.is_out_of_credit(&sale.payment, &self.credit(&plan.head)).await?;
+        let is_pure = !(detached || sale.settle_first || plan.program.has_effects());
+        let runs_first = is_pure && !self.store.is_out_of_credit(&sale.payment, &self.credit(&plan.head)).await?;
         let hold = Hold::take(self, &plan.head.id).map_err(|_| Error::internal("a new run is held already"))?;
         let (accept, accepted) = oneshot::channel();
         self.runs.tasks.spawn(Box::pin(hold.sell(plan, sale, leg, claims, runs_first, accept)));
