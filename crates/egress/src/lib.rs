@@ -9,6 +9,7 @@ mod gzip;
 mod pools;
 mod reply;
 mod request;
+mod rpc;
 #[cfg(test)]
 mod tests;
 

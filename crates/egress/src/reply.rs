@@ -92,6 +92,10 @@ impl Streaming {
         }
     }
 
+    pub(crate) fn interrupted(&self) -> Error {
+        Error::new(Cause::Interrupted, &self.url, self.redirected)
+    }
+
     /// Reads the rest of the body.
     pub async fn finish(mut self) -> Result<Response, Error> {
         // Copied out, since a chunk keeps the connection's whole read buffer alive.

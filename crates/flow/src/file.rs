@@ -125,7 +125,8 @@ pub fn flow_id(source: &Source) -> Option<&str> {
 /// The flows that this one names directly, whether or not it is sound.
 pub fn referenced_flows(source: &Source) -> Vec<String> {
     let mut ids = Vec::new();
-    for id in raw_nodes(source).filter_map(|node| node["params"]["flowId"].as_str()) {
+    let children = raw_nodes(source).filter_map(|node| node["params"]["flowId"].as_str());
+    for id in children.chain(source.value()["launch"]["onError"].as_str()) {
         if is_flow_id(id) && !ids.iter().any(|known| known == id) {
             ids.push(id.to_owned());
         }

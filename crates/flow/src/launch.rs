@@ -39,6 +39,10 @@ pub struct Launch {
     /// How webhook deliveries are signed.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "from_object")]
     pub webhook: Option<WebhookSettings>,
+    /// The id of a flow that runs once for each failed run, with `{agent, runId, error}`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("format" = "flow-id"))]
+    pub on_error: Option<String>,
 }
 
 /// Serde would also fill a struct from a list, by position.
@@ -60,6 +64,7 @@ impl Launch {
             settle: self.settle.or(base.settle),
             capabilities: self.capabilities.or(base.capabilities),
             webhook: self.webhook.or(base.webhook),
+            on_error: self.on_error.or(base.on_error),
         }
     }
 }
@@ -83,14 +88,36 @@ pub enum Settle {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct WebhookSettings {
+    /// Whose way of signing it is. `standard` is Standard Webhooks.
     #[serde(default)]
     pub scheme: WebhookScheme,
+    /// The name of the stored secret that the provider issued. Without it Hawker makes one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secret: Option<String>,
+}
+
+impl WebhookSettings {
+    /// Stripe's secrets would pass for names, and one that is pasted here would be shown with the settings.
+    pub fn misnames_secret(&self) -> bool {
+        self.secret.as_deref().is_some_and(|name| !crate::is_secret_name(name) || name.starts_with("whsec_"))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum WebhookScheme {
-    /// An HMAC of the timestamp and the body, in the `x-suede-webhook-*` headers.
     #[default]
     Suede,
+    Github,
+    Stripe,
+    Slack,
+    Standard,
+}
+
+/// What a provider calls a delivery.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WebhookEvent {
+    pub name: Option<String>,
+    pub id: Option<String>,
 }

@@ -25,6 +25,7 @@ mod tests;
 mod worst_case;
 
 pub use capability::{Capabilities, Capability};
+pub use check::node_ports;
 pub use contract::Violation;
 pub use engine::{MAX_STATE_KEYS, RunRequest, media_type, paths_to_reopen, run};
 pub use file::{flow_id, is_flow_id, referenced_flows};

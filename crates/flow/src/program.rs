@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use hawker_expr::Value;
@@ -11,7 +12,7 @@ use smol_str::SmolStr;
 use crate::file::Retry;
 use crate::nodes::{Action, Ports, Trigger};
 use crate::services::ServiceNeed;
-use crate::{Launch, Problem, Services, Source, Usdc, Violation, check, flow_id, worst_case};
+use crate::{Launch, Problem, Schedule, Services, Source, Usdc, Violation, check, flow_id, worst_case};
 
 /// The deepest that loops and subflows nest. The top run is at depth 0.
 pub(crate) const MAX_NESTING: usize = 16;
@@ -22,12 +23,14 @@ pub struct Program {
     pub(crate) flows: Vec<Flow>,
     pub(crate) definitions: Vec<Json>,
     pub(crate) secret_names: Vec<String>,
+    pub(crate) on_error: Option<Arc<Program>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TriggerKind {
     Input,
     Webhook,
+    Schedule,
 }
 
 pub(crate) struct Flow {
@@ -162,6 +165,15 @@ impl Program {
     pub fn triggers(&self) -> impl Iterator<Item = (&str, TriggerKind)> {
         let root = self.root();
         root.triggers().map(|(position, trigger)| (root.nodes[position].id.as_str(), trigger.kind))
+    }
+
+    pub fn schedule(&self) -> Option<&Schedule> {
+        Some(&self.root().trigger_of_kind(TriggerKind::Schedule)?.1.timer.as_ref()?.schedule)
+    }
+
+    /// The flow that `launch.onError` names. It is among the definitions, and so frozen with them.
+    pub fn on_error(&self) -> Option<&Arc<Program>> {
+        self.on_error.as_ref()
     }
 
     pub fn input_schema(&self) -> Option<&Json> {

@@ -57,6 +57,10 @@ impl Failure {
         Self { details: details.into_iter().map(|detail| detail.to_string()).collect(), ..self }
     }
 
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
     pub fn report(&self) -> ExitCode {
         for problem in &self.problems {
             print::note(problem.render(console::colors_enabled_stderr()));

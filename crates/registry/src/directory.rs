@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use hawker_store::{AgentId, ListingId, ListingRecord, Store};
 
+use crate::listing::Track;
 use crate::matching::Index;
+use crate::ranks::Ranks;
 use crate::{Error, Listing, Profile, Registry, Result};
 
 const PAGE: u32 = 2000;
@@ -14,6 +16,7 @@ const PAGE: u32 = 2000;
 #[derive(Default)]
 pub(crate) struct Directory {
     pub all: Vec<Arc<Listing>>,
+    pub ranks: Ranks,
     /// Of callable listings only.
     pub capabilities: Index,
     by_folded_id: HashMap<String, usize>,
@@ -51,7 +54,8 @@ impl Directory {
         if let Some(newer) = before.as_ref().filter(|before| before.record.revision >= record.revision) {
             return Ok(newer.clone());
         }
-        let listing = Arc::new(Listing::new(record, before.as_ref().map(|before| before.track.clone()))?);
+        let track = before.as_ref().map_or_else(|| Track::new(self.ranks.at(place)), |before| before.track.clone());
+        let listing = Arc::new(Listing::new(record, track)?);
         match before {
             Some(before) => {
                 self.unlink(place, &before);

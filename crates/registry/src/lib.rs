@@ -11,6 +11,7 @@ mod import;
 mod listing;
 mod matching;
 mod profile;
+mod ranks;
 mod relay;
 mod reviews;
 mod search;

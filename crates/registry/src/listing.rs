@@ -1,11 +1,11 @@
 //! One agent in the registry.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use hawker_store::{AgentId, ListingId, ListingRecord, Observed, Reputation, WorkspaceId};
 use parking_lot::Mutex;
 
+use crate::ranks::Rank;
 use crate::{Profile, Result, trust};
 
 /// An agent at one moment. A change to it makes a new one, which shares its track record.
@@ -21,22 +21,26 @@ pub struct Listing {
     pub(crate) track: Arc<Track>,
 }
 
-#[derive(Default)]
 pub(crate) struct Track {
     pub saved: Mutex<Reputation>,
     pub unsaved: Mutex<Option<Observed>>,
-    /// The score, then the number of counted parties: what lists sort by, without taking a lock.
-    rank: AtomicU64,
+    rank: Rank,
+}
+
+impl Track {
+    pub fn new(rank: Rank) -> Arc<Self> {
+        Arc::new(Self { saved: Mutex::default(), unsaved: Mutex::default(), rank })
+    }
 }
 
 impl Listing {
-    pub(crate) fn new(mut record: ListingRecord, track: Option<Arc<Track>>) -> Result<Self> {
+    pub(crate) fn new(mut record: ListingRecord, track: Arc<Track>) -> Result<Self> {
         let profile = serde_json::from_str(&std::mem::take(&mut record.profile)).map_err(hawker_store::Error::from)?;
         let listing = Self {
             id: record.id.clone(),
             workspace: record.workspace_id.clone(),
             hosted: record.hosted.as_ref().map(|(agent, _)| agent.clone()),
-            track: track.unwrap_or_default(),
+            track,
             profile,
             record,
         };
@@ -57,14 +61,6 @@ impl Listing {
         self.id != receiver.id && (self.workspace.is_none() || self.workspace != receiver.workspace)
     }
 
-    pub fn trust_score(&self) -> u32 {
-        (self.rank() >> 32) as u32
-    }
-
-    pub(crate) fn rank(&self) -> u64 {
-        self.track.rank.load(Ordering::Relaxed)
-    }
-
     pub(crate) fn standing(&self) -> u32 {
         trust::standing(&self.track.saved.lock(), self.is_verified())
     }
@@ -81,7 +77,6 @@ impl Listing {
             *saved = reputation;
         }
         let parties = saved.workspaces.parties + saved.lone_agents.parties;
-        let rank = u64::from(trust::score(&saved, self.is_verified())) << 32 | u64::from(parties);
-        self.track.rank.store(rank, Ordering::Relaxed);
+        self.track.rank.set(trust::score(&saved, self.is_verified()), parties);
     }
 }

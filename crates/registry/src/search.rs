@@ -104,14 +104,15 @@ impl Registry {
         let places = directory.all.len();
         let fits = if wanted.is_empty() { vec![1.0; places] } else { directory.capabilities.fits(wanted, places) };
         let mut kept = BinaryHeap::<Ranked>::new();
-        for (listing, fit) in directory.all.iter().zip(fits).filter(|(_, fit)| *fit > 0.0) {
+        for ((listing, rank), fit) in directory.all.iter().zip(directory.ranks.iter()).zip(fits).filter(|it| it.1 > 0.0)
+        {
             // The bits of positive floats sort as the floats do.
-            let fit = Reverse(fit.to_bits());
+            let (fit, rank) = (Reverse(fit.to_bits()), Reverse(rank));
             let worst = kept.peek().filter(|_| kept.len() == end);
-            if worst.is_some_and(|(worst_fit, ..)| fit > *worst_fit) {
+            if worst.is_some_and(|worst| (fit, rank) > (worst.0, worst.1)) {
                 continue;
             }
-            let key = (fit, Reverse(listing.rank()), listing.record.registered_at, listing.id.as_str());
+            let key = (fit, rank, listing.record.registered_at, listing.id.as_str());
             if worst.is_none_or(|worst| key < *worst) && keep(listing) {
                 kept.push(key);
                 if kept.len() > end {

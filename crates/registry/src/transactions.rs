@@ -1,6 +1,6 @@
 //! An agent's own calls, and an org's paid ones.
 
-use hawker_store::{ListingId, ReviewState, Transaction, TransactionId};
+use hawker_store::{ListingId, ReviewState, Transaction, TransactionId, WorkspaceId};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -51,6 +51,11 @@ impl Registry {
             transactions: views(self.store.transactions_of(&caller.id, false, before, limit).await?),
             open_reviews: views(self.store.transactions_of(&caller.id, true, before, limit).await?),
         })
+    }
+
+    /// Those of all the workspace's agents, oldest first.
+    pub async fn open_reviews(&self, workspace: &WorkspaceId, after: &str, limit: u32) -> Result<Vec<TransactionView>> {
+        Ok(views(self.store.open_reviews(workspace, after, limit).await?))
     }
 
     /// The calls with a receipt that the org's agents made or answered, newest first.

@@ -74,6 +74,11 @@ pub struct Call {
 impl Runtime {
     /// Starts a run, or finds the one that this call repeats.
     pub async fn call(self: &Arc<Self>, call: Call) -> Result<Started> {
+        self.call_claiming(call, None).await
+    }
+
+    /// `task` is one more claim for the run to hold.
+    pub(crate) async fn call_claiming(self: &Arc<Self>, call: Call, task: Option<Claim>) -> Result<Started> {
         let Call { agent, caller, .. } = &call;
         let is_owner = caller.workspace() == Some(agent.workspace()) || matches!(caller, Caller::Schedule(_));
         let is_sender = matches!(caller, Caller::WebhookSender(_));
@@ -91,6 +96,7 @@ impl Runtime {
         }
         // An anonymous buyer's key belongs to its payer, who is not proved yet.
         let claims = if must_pay && matches!(caller, Caller::Anonymous) { Vec::new() } else { self.claims(&call)? };
+        let claims: Vec<_> = task.into_iter().chain(claims).collect();
         if let Some(earlier) = self.repeated(&claims).await? {
             return Ok(for_caller(earlier));
         }

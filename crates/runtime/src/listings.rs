@@ -14,7 +14,11 @@ impl Runtime {
     }
 
     pub fn org_with_key(&self, key: &str) -> Option<Org> {
-        self.workspace(self.authenticate(key)?.workspace.as_str()).ok().map(org_of)
+        self.org(&self.authenticate(key)?.workspace)
+    }
+
+    pub fn org(&self, workspace: &crate::WorkspaceId) -> Option<Org> {
+        self.workspace(workspace.as_str()).ok().map(org_of)
     }
 
     /// Makes the agent's listing follow it, and gives a warning if it cannot. The agent is live either way.

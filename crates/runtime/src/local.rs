@@ -29,6 +29,7 @@ pub async fn run_locally(
         started_at: config.clock.now(),
         trigger: trigger.into(),
         input,
+        event: None,
         dry_run,
         ceiling: config.run_cost_ceiling.min(budget),
         timeout: program.timeout(),

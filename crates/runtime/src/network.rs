@@ -40,10 +40,12 @@ impl Network {
 
     pub async fn send(&self, workspace: &WorkspaceId, request: HttpRequest) -> Result<HttpReply, Failure> {
         let client = if workspace.is_default() { &self.with_exceptions } else { &self.strict };
-        let HttpRequest { method, url, headers, body, body_holds_secret, follow_redirects, timeout } = request;
+        let HttpRequest { method, url, headers, body, body_holds_secret, follow_redirects, timeout, awaits } = request;
         let request =
             Request { headers, body, body_holds_secret, follow_redirects, timeout, ..Request::new(method, url) };
-        let reply = client.send(request).await.map_err(failure)?;
+        let reply = client.open(request).await.map_err(failure)?;
+        let reply = if awaits.is_some() { reply.answer(awaits.as_ref()).await } else { reply.finish().await };
+        let reply = reply.map_err(failure)?;
         Ok(HttpReply { status: reply.status, headers: reply.headers, body: reply.body })
     }
 }

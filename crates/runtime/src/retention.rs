@@ -81,6 +81,7 @@ impl Pruner {
         }
         self.has_warned &= now < self.chores_at;
         self.store.delete_expired_claims(now).await?;
+        self.store.delete_expired_tasks(now).await?;
         self.prune_by_age(cutoff, now).await?;
         let horizon = self.prune_by_size(now).await?.max(cutoff).min(now - SETTLED);
         self.store.delete_transactions(horizon).await?;

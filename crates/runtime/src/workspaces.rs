@@ -13,6 +13,8 @@ use crate::listings::org_of;
 use crate::{Error, Result, Runtime};
 
 const KEY_PREFIX: &str = "hawker-sk-";
+/// Stands for the admin key where a key's id is needed.
+pub(crate) const ADMIN_KEY_ID: &str = "admin";
 const DEFAULT_DAILY_BUDGET: Usdc = Usdc::whole(100);
 
 /// Whoever holds a workspace's key.
@@ -81,6 +83,23 @@ impl Runtime {
             return Some(Member { workspace: WorkspaceId::default(), is_admin: true });
         }
         workspaces.keys.get(&digest).map(|key| Member { workspace: key.workspace_id.clone(), is_admin: false })
+    }
+
+    pub(crate) fn id_of_key(&self, key: &str) -> Option<String> {
+        let (digest, workspaces) = (digest(key), self.workspaces.read());
+        let admin = (digest == workspaces.admin_digest).then_some(ADMIN_KEY_ID);
+        admin.or_else(|| Some(workspaces.keys.get(&digest)?.id.as_str())).map(Into::into)
+    }
+
+    /// Who holds the key, and its digest.
+    pub(crate) fn key_with_id(&self, id: &str) -> Option<(Member, String)> {
+        let workspaces = self.workspaces.read();
+        if id == ADMIN_KEY_ID {
+            let admin = Member { workspace: WorkspaceId::default(), is_admin: true };
+            return Some((admin, workspaces.admin_digest.clone()));
+        }
+        let key = workspaces.keys.values().find(|key| key.id.as_str() == id)?;
+        Some((Member { workspace: key.workspace_id.clone(), is_admin: false }, key.digest.clone()))
     }
 
     pub fn workspaces(&self) -> Vec<Workspace> {

@@ -11,13 +11,13 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use hawker_runtime::{Agent, Caller, Error, Member, WorkspaceId};
 
-use crate::App;
 use crate::body::header_text;
 use crate::error::{ApiError, Result};
+use crate::{App, cookie};
 
 pub const KEY_SCHEME: &str = "workspaceKey";
 
-/// Anyone. Without a workspace's key, the request counts against its address.
+/// Anyone. Without a workspace's key or a session, the request counts against its address.
 pub struct Visitor(Option<Member>);
 
 impl Visitor {
@@ -29,6 +29,9 @@ impl Visitor {
 pub struct Owner(pub WorkspaceId);
 
 pub struct Admin;
+
+/// An owner, who may also be the admin.
+pub struct SignedIn(pub Member);
 
 /// The agent in the path, which belongs to the caller's workspace.
 pub struct OwnedAgent(pub Arc<Agent>);
@@ -43,7 +46,10 @@ impl FromRequestParts<App> for Visitor {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        let member = bearer_key(&parts.headers).and_then(|key| app.runtime.authenticate(key));
+        let member = match bearer_key(&parts.headers) {
+            Some(key) => app.runtime.authenticate(key),
+            None => cookie::session(parts, app).await?.map(|session| session.member),
+        };
         if member.is_none() {
             app.limits.admit_sender(parts)?;
         }
@@ -61,6 +67,14 @@ async fn member(parts: &mut Parts, app: &App) -> Result<Member> {
         "The key is missing, wrong or revoked. Send a workspace's key as `Authorization: Bearer hawker-sk-…`.";
     let Visitor(member) = Visitor::from_request_parts(parts, app).await?;
     Ok(member.ok_or_else(|| Error::new(StatusCode::UNAUTHORIZED, "unauthorized", message))?)
+}
+
+impl FromRequestParts<App> for SignedIn {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        member(parts, app).await.map(Self)
+    }
 }
 
 impl FromRequestParts<App> for Owner {
@@ -122,7 +136,7 @@ macro_rules! needs_key {
     )*};
 }
 
-needs_key!(Owner, Admin, OwnedAgent);
+needs_key!(Owner, Admin, SignedIn, OwnedAgent);
 
 impl OperationInput for CallableAgent {
     fn operation_input(context: &mut GenContext, operation: &mut Operation) {

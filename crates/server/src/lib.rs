@@ -1,9 +1,11 @@
 //! The HTTP routes. They translate; the runtime decides.
 
+mod a2a;
 mod access;
 mod api;
 mod body;
 mod connections;
+mod cookie;
 mod csv;
 mod error;
 mod limits;
@@ -13,6 +15,7 @@ mod openapi;
 mod places;
 mod query_keys;
 mod registry;
+mod studio;
 mod unread;
 
 use std::sync::Arc;
@@ -24,6 +27,7 @@ use ipnet::IpNet;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+pub use hawker_studio::FOLDER_VARIABLE as STUDIO_FOLDER_VARIABLE;
 pub use limits::RateLimits;
 pub use places::SPARE_CONNECTIONS;
 
@@ -39,6 +43,7 @@ pub struct Config {
 struct Shared {
     runtime: Arc<Runtime>,
     public_url: String,
+    cookie_name: String,
     limits: limits::Limits,
     places: places::Places,
     client_timeout: Duration,
@@ -56,6 +61,7 @@ impl Shared {
 /// Serves until `shutdown`, and returns once the runs under way have had their time to finish.
 pub async fn serve(listener: TcpListener, runtime: Arc<Runtime>, config: Config, shutdown: CancellationToken) {
     let app = Arc::new(Shared {
+        cookie_name: runtime.session_cookie_name(),
         runtime,
         public_url: config.public_url.trim_end_matches('/').into(),
         limits: limits::Limits::new(config.rate_limits, config.trusted_proxies),
@@ -63,10 +69,12 @@ pub async fn serve(listener: TcpListener, runtime: Arc<Runtime>, config: Config,
         client_timeout: config.client_timeout,
         requests: metrics::Requests::default(),
     });
-    let routes = api::routes().merge(registry::routes(app.runtime.registry().mode()));
+    let routes = api::routes(app.runtime.registry().mode()).merge(registry::routes(app.runtime.registry().mode()));
     let router = openapi::describe(routes, &app.public_url)
         .route("/metrics", axum::routing::get(metrics::scrape))
         .merge(mcp::routes())
+        .merge(a2a::routes())
+        .merge(studio::routes())
         .fallback(error::no_route)
         .method_not_allowed_fallback(error::wrong_method)
         .layer(from_fn_with_state(app.clone(), metrics::count))

@@ -40,9 +40,18 @@ impl Limits {
 
     /// Counts the request against its sender, and gives that address.
     pub fn admit_sender(&self, request: &Parts) -> Result<IpAddr, Error> {
-        let peer = request.extensions.get().map_or(Ipv4Addr::UNSPECIFIED.into(), |Peer(peer)| peer.ip());
-        let address = sender(peer, &request.headers, &self.trusted_proxies);
+        let address = self.sender_of(request);
         check(self.by_address.as_ref(), &subscriber(address), "from this address").map(|()| address)
+    }
+
+    /// The address, or the IPv6 network, that the request counts against.
+    pub fn subscriber_of(&self, request: &Parts) -> IpAddr {
+        subscriber(self.sender_of(request))
+    }
+
+    fn sender_of(&self, request: &Parts) -> IpAddr {
+        let peer = request.extensions.get().map_or(Ipv4Addr::UNSPECIFIED.into(), |Peer(peer)| peer.ip());
+        sender(peer, &request.headers, &self.trusted_proxies)
     }
 
     pub fn admit_delivery(&self, agent: &AgentId) -> Result<(), Error> {

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use hawker_flow::Launch;
+use hawker_flow::{Launch, Schedule};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::duties::set_schedule;
 use crate::sql::{Row, json, run_each, sql};
 use crate::{AgentId, Frozen, Result, Store, WorkspaceId};
 
@@ -69,7 +70,12 @@ impl Store {
     }
 
     /// Creates or changes an agent. With `new_version`, that program becomes the record's version in the same commit.
-    pub async fn save_agent(&self, agent: &AgentRecord, new_version: Option<&Frozen>) -> Result<Result<(), SlugTaken>> {
+    pub async fn save_agent(
+        &self,
+        agent: &AgentRecord,
+        new_version: Option<&Frozen>,
+        schedule: Option<&Schedule>,
+    ) -> Result<Result<(), SlugTaken>> {
         let AgentRecord { id, workspace_id, flow_id, slug, version, .. } = agent;
         let rivals = sql!(
             "SELECT slug FROM slugs WHERE slug = $1 AND workspace_id <> $2
@@ -96,6 +102,7 @@ impl Store {
                 agent.created_at,
                 agent.updated_at
             ),
+            set_schedule(agent, schedule),
         ];
         if let Some(program) = new_version {
             let text = "INSERT INTO versions (agent_id, version, program, created_at) VALUES ($1, $2, $3, $4)";

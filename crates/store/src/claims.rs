@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::sql::{Statement, sql};
 use crate::writer::Db;
-use crate::{Result, RunId, Store};
+use crate::{Duty, Result, RunId, Store};
 
 #[derive(Clone, Debug)]
 pub struct Claim {
@@ -12,6 +12,7 @@ pub struct Claim {
     pub digest: String,
     pub input_hash: String,
     pub expires_at: Timestamp,
+    pub duty: Option<Duty>,
 }
 
 /// The run that already holds a claim.
@@ -54,5 +55,6 @@ pub(crate) async fn find(db: &mut Db, claims: &[Claim], now: Timestamp) -> Resul
 pub(crate) fn bind(claims: &[Claim], run: &RunId) -> Vec<Statement> {
     let text = "INSERT INTO claims (digest, run_id, input_hash, expires_at) VALUES ($1, $2, $3, $4)
         ON CONFLICT (digest) DO UPDATE SET run_id = $2, input_hash = $3, expires_at = $4";
-    claims.iter().map(|claim| sql!(text, &claim.digest, run, &claim.input_hash, claim.expires_at)).collect()
+    let bound = claims.iter().map(|claim| sql!(text, &claim.digest, run, &claim.input_hash, claim.expires_at));
+    bound.chain(claims.iter().flat_map(|claim| &claim.duty).flat_map(|duty| duty.done_by(run))).collect()
 }

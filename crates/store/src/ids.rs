@@ -83,6 +83,7 @@ id!(AgentId, "agt_");
 id!(RunId, "run_");
 id!(TransactionId, "txn_");
 id!(PaymentId, "pay_");
+id!(TaskId, "task_");
 id!(ListingId);
 
 impl WorkspaceId {

@@ -25,6 +25,8 @@ fn head(id: &str) -> RunHead {
         flow_id: "flow".into(),
         program: "hash".into(),
         trigger: "start".into(),
+        event: None,
+        alert: false,
         dry_run: false,
         started_at: noon(),
     }
@@ -43,7 +45,12 @@ fn payers(agent: &str, agent_limit: u64, workspace_limit: u64) -> Payers {
 }
 
 fn claim(digest: &str) -> Claim {
-    Claim { digest: digest.into(), input_hash: "input".into(), expires_at: noon() + SignedDuration::from_hours(1) }
+    Claim {
+        digest: digest.into(),
+        input_hash: "input".into(),
+        expires_at: noon() + SignedDuration::from_hours(1),
+        duty: None,
+    }
 }
 
 #[tokio::test]

@@ -22,6 +22,7 @@ mod sum;
 mod text;
 mod unique;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use call::Call;
@@ -77,7 +78,7 @@ pub(crate) fn find(name: &str) -> Option<&'static Builtin> {
 }
 
 /// The declaration of a function that expressions may call.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Builtin {
     pub name: &'static str,
     /// Calls are checked against it: `x?` is optional, `...x` is any number more, and `path` is a dotted path.
@@ -91,7 +92,7 @@ pub struct Builtin {
 
 type Work = fn(&Call) -> Result<Value, Error>;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Example {
     pub source: &'static str,
     /// Compact JSON.

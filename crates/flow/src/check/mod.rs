@@ -6,7 +6,7 @@ mod node;
 mod report;
 pub(crate) mod shape;
 
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -40,7 +40,7 @@ pub(crate) fn compile(root: &Source, library: &dyn Fn(&str) -> Option<Source>) -
 }
 
 fn compile_reached(root: &Source, library: &dyn Fn(&str) -> Option<Source>) -> Result<Program, Vec<Problem>> {
-    let mut reached = Reached { library, flows: HashMap::new(), pending: VecDeque::new(), secrets: BTreeSet::new() };
+    let mut reached = Reached::new(library);
     reached.add(flow_id(root).unwrap_or_default(), root.clone());
     let (mut flows, mut definitions, mut problems) = (Vec::new(), Vec::new(), Vec::new());
     while let Some(source) = reached.pending.pop_front() {
@@ -57,6 +57,20 @@ fn compile_reached(root: &Source, library: &dyn Fn(&str) -> Option<Source>) -> R
     }
 }
 
+/// The output ports of each node, apart from `error`, as far as the flow's problems let them be known.
+pub fn node_ports(source: &Source) -> BTreeMap<String, Vec<String>> {
+    let report = &mut Report::new(source);
+    let Some(file) = shape::read::<FlowFile>(source.value().clone(), &FILE_SCHEMA, "", report) else {
+        return BTreeMap::new();
+    };
+    let (graph, mut reached) = (Graph::new(&file.nodes, file.edges.as_deref(), report), Reached::new(&|_| None));
+    let ports = file.nodes.iter().enumerate().filter_map(|(position, node)| {
+        let checked = NodeCheck::run(find_type(node, position, report)?, position, &graph, &mut reached, report);
+        Some((node.id.clone(), checked.ports?.names().iter().map(SmolStr::to_string).collect()))
+    });
+    ports.collect()
+}
+
 /// The flows and secrets that the root reaches, as far as they are known.
 struct Reached<'a> {
     library: &'a dyn Fn(&str) -> Option<Source>,
@@ -71,7 +85,11 @@ struct ReachedFlow {
     has_input: bool,
 }
 
-impl Reached<'_> {
+impl<'a> Reached<'a> {
+    fn new(library: &'a dyn Fn(&str) -> Option<Source>) -> Self {
+        Self { library, flows: HashMap::new(), pending: VecDeque::new(), secrets: BTreeSet::new() }
+    }
+
     fn find(&mut self, id: &str) -> Option<ReachedFlow> {
         self.flows.get(id).copied().or_else(|| {
             let source = (self.library)(id).filter(|source| flow_id(source) == Some(id))?;

@@ -106,6 +106,10 @@ impl<'a, 'source, 'library> NodeCheck<'a, 'source, 'library> {
         self.report.at_value(&self.pointer(at), finding);
     }
 
+    pub fn problem_within(&mut self, at: &str, span: std::ops::Range<usize>, finding: Finding) {
+        self.report.within(&self.pointer(at), span, finding);
+    }
+
     pub fn problem_with_key(&mut self, at: &str, finding: Finding) {
         self.report.at_key(&self.pointer(at), finding);
     }

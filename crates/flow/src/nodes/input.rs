@@ -39,6 +39,6 @@ impl Declaration for Input {
                 check.problem(&format!("/example{}", violation.path), finding);
             }
         }
-        Some(Action::Trigger(Trigger { kind: TriggerKind::Input, contract, example: self.example }))
+        Some(Action::Trigger(Trigger { kind: TriggerKind::Input, contract, example: self.example, timer: None }))
     }
 }

@@ -20,6 +20,9 @@ pub(super) trait Order: Sync {
     /// What `send` learnt besides the seller's reply.
     type Note: Send + Sync;
 
+    /// Where a mock of the node states the price.
+    const PAID_AT: &'static str = "result.paidUsdc";
+
     fn request(&self) -> Value;
 
     fn repeatable(&self) -> bool;
@@ -133,7 +136,7 @@ impl<O: Order> Effect for Ask<'_, O> {
 
     /// One mock stands for the asking and the paying.
     fn mocked(&self, record: &Value) -> Ending {
-        let paid = mocked_cost(record, "result.paidUsdc");
+        let paid = mocked_cost(record, O::PAID_AT);
         match afford(paid, self.most.unwrap_or_default()) {
             Ok(()) => Ending { cost: self.order.fee() + paid, result: self.order.mocked(record, paid) },
             Err(failure) => Ending { cost: self.order.fee(), result: Err(failure) },

@@ -68,6 +68,7 @@ pub fn request(input: Json) -> RunRequest {
         started_at: "2030-01-02T03:04:05Z".parse().unwrap(),
         trigger: "start".into(),
         input: input.into(),
+        event: None,
         dry_run: false,
         ceiling: Usdc::whole(5),
         timeout: Duration::from_secs(300),

@@ -83,6 +83,7 @@ pub fn describe(reply: &Json) -> String {
         |label, field: &Json, remark| fields.extend(field.as_str().map(|text| (label, format!("{text}{remark}"))));
     add("paid to", &agent["payoutAddress"], "");
     add("run", &reply["urls"]["run"], "");
+    add("mcp", &reply["urls"]["mcp"], "");
     add("next run", &agent["nextRunAt"], "");
     add("on error", &agent["onError"], "");
     add("webhook", &reply["webhook"]["url"], "");

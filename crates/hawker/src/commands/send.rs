@@ -1,12 +1,20 @@
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hawker_expr::Value;
+use hawker_flow::{WebhookEvent, WebhookScheme};
 use hawker_runtime::sign_webhook;
-use http::{HeaderValue, Method};
+use http::Method;
 use secrecy::ExposeSecret;
 
 use super::runs;
 use crate::api::{Api, Show};
 use crate::failure::{Failure, Result};
 use crate::input::{self, Input};
+use crate::print;
 use crate::settings::Settings;
+
+const POLL: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,14 +22,31 @@ pub struct Args {
     agent: String,
     #[command(flatten)]
     input: Input,
-    /// Deliveries with the same key start one run
+    /// Sign as this sender does: the agent's `launch.webhook.scheme`
+    #[arg(long, default_value = "suede", value_parser = scheme_parser())]
+    scheme: WebhookScheme,
+    /// GitHub's event name. The other providers put theirs in the body
+    #[arg(long, value_name = "NAME")]
+    event: Option<String>,
+    /// Deliveries with the same key start one run. For `standard` it is the message id
     #[arg(long, value_name = "KEY")]
-    idempotency_key: Option<HeaderValue>,
+    idempotency_key: Option<String>,
     #[command(flatten)]
     show: Show,
 }
 
+fn scheme_parser() -> impl TypedValueParser<Value = WebhookScheme> {
+    PossibleValuesParser::new(["suede", "github", "stripe", "slack", "standard"])
+        .try_map(|name| serde_json::from_value(name.into()))
+}
+
 pub async fn run(args: Args, settings: &Settings) -> Result {
+    if args.event.is_some() && args.scheme != WebhookScheme::Github {
+        return Err(Failure::usage("--event is for `--scheme github`; the others name the event in the body's `type`"));
+    }
+    if args.idempotency_key.is_some() && !matches!(args.scheme, WebhookScheme::Suede | WebhookScheme::Standard) {
+        return Err(Failure::usage("this scheme knows a repeat by its body, so leave out --idempotency-key"));
+    }
     let api = Api::anonymous(settings)?;
     let secret = match &settings.webhook_secret {
         Some(secret) => secret.clone(),
@@ -31,14 +56,26 @@ pub async fn run(args: Args, settings: &Settings) -> Result {
         None => input::secret("The webhook secret")?,
     };
     let body = args.input.read()?.map_or_else(|| "{}".to_owned(), |input| input.to_json());
-    let timestamp = jiff::Timestamp::now().as_millisecond();
-    let signature = sign_webhook(secret.expose_secret().trim(), &timestamp.to_string(), body.as_bytes());
+    let event = WebhookEvent { name: args.event, id: args.idempotency_key.clone() };
+    let signed = sign_webhook(args.scheme, secret.expose_secret(), &event, jiff::Timestamp::now(), body.as_bytes());
+    let signed =
+        signed.ok_or_else(|| Failure::usage("the secret is empty, or for `standard` not `whsec_` and base64"))?;
 
     let mut request = api.request(Method::POST, &["agents", &args.agent, "webhook"], Some(body))?;
-    request.headers.insert("x-suede-webhook-timestamp", timestamp.into());
-    request.headers.insert("x-suede-webhook-signature", signature.parse().map_err(Failure::new)?);
-    if let Some(key) = args.idempotency_key {
-        request.headers.insert("idempotency-key", key);
+    for (name, value) in signed.into_iter().chain(args.idempotency_key.map(|key| ("idempotency-key", key))) {
+        let unfit = |_| Failure::usage(format!("the header {name} cannot hold control characters"));
+        request.headers.insert(name, value.parse().map_err(unfit)?);
     }
-    runs::conclude(&api.send(request).await?, args.show.json)
+    let mut reply = api.send(request).await?;
+    // A provider's delivery is answered at once, so the run's end is fetched.
+    if let Some(ticket) = reply["statusUrl"].as_str().and_then(|url| url.rsplit('/').next()).map(str::to_owned) {
+        while reply["status"] == "running" {
+            tokio::time::sleep(POLL).await;
+            reply = api.get(&["status", &ticket]).await?;
+        }
+    }
+    if reply.get("challenge").is_some() {
+        return print::json(&Value::from(&reply));
+    }
+    runs::conclude(&reply, args.show.json)
 }

@@ -189,7 +189,8 @@ fn unknown_variables(environment: &Environment) -> Vec<String> {
         }
     };
     let is_unknown = |name: &&String| !name.starts_with(SECRET_PREFIX) && variables().all(|known| known != *name);
-    environment.keys().filter(is_unknown).map(warning).collect()
+    let is_studio_folder = |name: &&String| cfg!(debug_assertions) && *name == hawker_server::STUDIO_FOLDER_VARIABLE;
+    environment.keys().filter(|name| is_unknown(name) && !is_studio_folder(name)).map(warning).collect()
 }
 
 fn secrets(environment: &Environment, warnings: &mut Vec<String>) -> Result<Secrets> {

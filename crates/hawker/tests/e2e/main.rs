@@ -1,9 +1,11 @@
 //! Tests of the real binary, against peers on loopback.
 
 mod api;
+mod automation;
 mod cli;
 mod durability;
 mod models;
 mod payments;
+mod protocols;
 mod registry;
 mod support;

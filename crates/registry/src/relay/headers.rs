@@ -8,7 +8,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use super::payment;
 use crate::{Error, Listing, Result};
 
-pub(super) const MCP_SESSION: &str = "mcp-session-id";
+pub(super) const MCP_SESSION: &str = hawker_flow::mcp::SESSION;
 pub(super) const IDEMPOTENCY_KEY: &str = "idempotency-key";
 pub(super) const ORG_KEY_PREFIX: &str = "hawker-sk-";
 const MAX_FORWARDED: usize = 64;

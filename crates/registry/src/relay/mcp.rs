@@ -1,30 +1,20 @@
-//! MCP over streamable HTTP: each revision's headers, sessions, and answers that come as an event stream.
+//! MCP over streamable HTTP: which messages are relayed, and whose sessions they use.
 
-use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use bytes::Bytes;
-use hawker_egress::Streaming;
+use hawker_flow::mcp::{self, INITIALIZED, agreed_version, join};
 use hawker_store::{McpSession, digest};
-use http::{HeaderMap, HeaderValue, StatusCode, header};
+use http::{HeaderMap, HeaderValue, StatusCode};
 use jiff::SignedDuration;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::Value as Json;
-use sse_core::{SseDecoder, SseEvent};
 use url::Url;
 
-use super::answer::media_type;
 use super::headers::{IDEMPOTENCY_KEY, MCP_SESSION};
-use super::transport::{Failure, JSON, PATIENCE, post_json};
+use super::transport::{Failure, PATIENCE, post_json};
 use super::{Answer, payment, record_patiently};
 use crate::{Error, Listing, ListingId, Registry, Result};
 
-const VERSION: &str = "mcp-protocol-version";
 const SESSION_LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
-const INITIALIZED: &str = r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#;
 const NOTIFICATION_PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) struct Message {
@@ -55,7 +45,12 @@ impl Message {
                 r#"{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}."#
             )));
         }
-        Ok(Self { method: method.map(Into::into), awaited: method.and(id).cloned(), headers: headers(&json), text })
+        Ok(Self {
+            method: method.map(Into::into),
+            awaited: method.and(id).cloned(),
+            headers: mcp::headers(&json),
+            text,
+        })
     }
 
     pub fn opens_session(&self) -> bool {
@@ -65,43 +60,6 @@ impl Message {
     /// A handshake or a notification does no work that could be reviewed.
     pub fn is_plumbing(&self) -> bool {
         self.awaited.is_none() || matches!(self.method.as_deref(), Some("initialize" | "server/discover"))
-    }
-}
-
-/// From revision 2026-07-28 on, a message names its revision, and headers must repeat what it is routed by.
-fn headers(message: &Json) -> HeaderMap {
-    let accept = HeaderValue::from_static("application/json, text/event-stream");
-    let (mut headers, params) = (HeaderMap::from_iter([(header::ACCEPT, accept)]), &message["params"]);
-    let Some(version) = params["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str() else { return headers };
-    let method = message["method"].as_str();
-    let name = match method {
-        Some("tools/call" | "prompts/get") => params["name"].as_str(),
-        Some("resources/read") => params["uri"].as_str(),
-        _ => None,
-    };
-    for (header, text) in [(VERSION, Some(version)), ("mcp-method", method), ("mcp-name", name)] {
-        if let Some(value) = text.and_then(header_value) {
-            headers.insert(header, value);
-        }
-    }
-    headers
-}
-
-/// Text that a header would not carry unchanged goes in MCP's base64 wrapper.
-fn header_value(text: &str) -> Option<HeaderValue> {
-    let looks_wrapped = text.starts_with("=?base64?") && text.ends_with("?=");
-    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) && text == text.trim() && !looks_wrapped {
-        return text.parse().ok();
-    }
-    format!("=?base64?{}?=", STANDARD.encode(text)).parse().ok()
-}
-
-fn join(headers: &mut HeaderMap, id: Option<&HeaderValue>, version: Option<&str>) {
-    if let Some(id) = id {
-        headers.insert(MCP_SESSION, id.clone());
-    }
-    if let Some(version) = version.and_then(header_value) {
-        headers.entry(VERSION).or_insert(version);
     }
 }
 
@@ -127,10 +85,11 @@ impl Registry {
         join(&mut headers, held.as_ref(), version.as_deref());
         let mut request = post_json(url, message.text);
         request.headers.extend(headers.clone());
-        let mut answer = read(self.client.open(request).await?, message.awaited.as_ref()).await?;
+        let reply = self.client.open(request).await?.answer(message.awaited.as_ref()).await?;
+        let mut answer = Answer::new(reply.status, reply.headers, reply.body);
 
         let issued = answer.headers.get(MCP_SESSION).filter(|id| !id.is_empty() && answer.status.is_success()).cloned();
-        if opens_session && let Some(agreed) = agreed_version(&answer) {
+        if opens_session && let Some(agreed) = agreed_version(&answer.body) {
             payment::remove(&mut headers);
             headers.remove(IDEMPOTENCY_KEY);
             join(&mut headers, issued.as_ref(), Some(&agreed));
@@ -149,44 +108,4 @@ impl Registry {
         answer.mcp_session = issued.and_then(|id| id.to_str().ok().map(Into::into));
         Ok(answer)
     }
-}
-
-fn agreed_version(answer: &Answer) -> Option<String> {
-    let reply: Json = serde_json::from_slice(&answer.body).ok()?;
-    let version = reply["result"]["protocolVersion"].as_str()?;
-    (version.len() <= 32 && version.bytes().all(|byte| byte.is_ascii_graphic())).then(|| version.into())
-}
-
-/// Stops at the awaited answer, since a receiver may hold its stream open.
-async fn read(mut reply: Streaming, awaited: Option<&Json>) -> Result<Answer, Failure> {
-    let is_stream = media_type(&reply.headers).is_some_and(|media| media.essence_str() == "text/event-stream");
-    if !is_stream || !reply.status.is_success() {
-        let reply = reply.finish().await?;
-        return Ok(Answer::new(reply.status, reply.headers, reply.body));
-    }
-    let Some(awaited) = awaited else { return Ok(Answer::new(reply.status, reply.headers, Bytes::new())) };
-    // The reply as a whole has a limit already.
-    let mut events = SseDecoder::with_limit(NonZeroUsize::MAX);
-    while let Some(mut chunk) = reply.chunk().await? {
-        while let Some(event) = events.next(&mut chunk) {
-            if let Ok(SseEvent::Message(event)) = event
-                && answers(&event.data, awaited)
-            {
-                reply.headers.insert(header::CONTENT_TYPE, JSON);
-                return Ok(Answer::new(reply.status, reply.headers, event.data.into()));
-            }
-        }
-    }
-    Err(Failure("http_interrupted"))
-}
-
-fn answers(event: &str, awaited: &Json) -> bool {
-    #[derive(Deserialize)]
-    struct Head {
-        id: Json,
-        /// The receiver's own requests have ids too.
-        method: Option<IgnoredAny>,
-    }
-    // An error has a null id when the receiver could not read ours.
-    serde_json::from_str::<Head>(event).is_ok_and(|it| it.method.is_none() && (it.id == *awaited || it.id.is_null()))
 }

@@ -10,10 +10,14 @@ use super::Agent;
 use crate::vault::Vault;
 use crate::{Config, Result};
 
+type BySlug = BTreeMap<String, Arc<Agent>>;
+
 #[derive(Default)]
 pub(crate) struct Directory {
-    /// The only one that leaves out withdrawn agents.
-    by_slug: BTreeMap<String, Arc<Agent>>,
+    /// Leaves out withdrawn agents.
+    by_slug: BySlug,
+    /// The same agents: the public ones under None, and the others under their workspace.
+    by_audience: HashMap<Option<WorkspaceId>, BySlug>,
     by_id: HashMap<AgentId, Arc<Agent>>,
     by_flow: HashMap<(WorkspaceId, String), Arc<Agent>>,
 }
@@ -33,11 +37,13 @@ impl Directory {
             agent.slots = before.slots.clone();
             if !before.record.withdrawn {
                 self.by_slug.remove(before.slug());
+                self.by_audience.entry(audience(before)).or_default().remove(before.slug());
             }
         }
         let agent = Arc::new(agent);
         if !agent.record.withdrawn {
             self.by_slug.insert(agent.slug().into(), agent.clone());
+            self.by_audience.entry(audience(&agent)).or_default().insert(agent.slug().into(), agent.clone());
         }
         self.by_id.insert(agent.id().clone(), agent.clone());
         self.by_flow.insert((agent.workspace().clone(), agent.flow_id().into()), agent.clone());
@@ -68,6 +74,23 @@ impl Directory {
     }
 
     pub fn after(&self, slug: &str) -> impl Iterator<Item = &Arc<Agent>> {
-        self.by_slug.range::<str, _>((Bound::Excluded(slug), Bound::Unbounded)).map(|(_, agent)| agent)
+        after(&self.by_slug, slug)
     }
+
+    pub fn callable_after(&self, slug: &str, limit: usize, workspace: Option<&WorkspaceId>) -> Vec<Arc<Agent>> {
+        let own = workspace.and_then(|workspace| self.by_audience.get(&Some(workspace.clone())));
+        let audiences = self.by_audience.get(&None).into_iter().chain(own);
+        let mut found: Vec<_> = audiences.flat_map(|agents| after(agents, slug).take(limit)).cloned().collect();
+        found.sort_by(|one, other| one.slug().cmp(other.slug()));
+        found.truncate(limit);
+        found
+    }
+}
+
+fn audience(agent: &Agent) -> Option<WorkspaceId> {
+    (!agent.settings.public).then(|| agent.workspace().clone())
+}
+
+fn after<'a>(agents: &'a BySlug, slug: &str) -> impl Iterator<Item = &'a Arc<Agent>> + use<'a> {
+    agents.range::<str, _>((Bound::Excluded(slug), Bound::Unbounded)).map(|(_, agent)| agent)
 }

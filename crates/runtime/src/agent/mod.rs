@@ -9,6 +9,7 @@ use std::sync::Arc;
 use hawker_flow::{Capabilities, Mode, Program, Settle, Usdc, WebhookSettings};
 use hawker_store::{AgentId, AgentRecord, Version, WorkspaceId};
 use jiff::Timestamp;
+use parking_lot::RwLock;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::{OnceCell, Semaphore};
@@ -25,7 +26,7 @@ use crate::{Config, Error, Result, Runtime};
 pub struct Agent {
     pub settings: Settings,
     pub(crate) record: AgentRecord,
-    pub(crate) webhook_keys: WebhookKeys,
+    pub(crate) webhook_keys: RwLock<WebhookKeys>,
     /// One permit for each run that it may have at once, shared by all its versions.
     pub(crate) slots: Arc<Semaphore>,
     program: OnceCell<Arc<Program>>,
@@ -44,6 +45,7 @@ pub struct Settings {
     pub settle: Settle,
     pub capabilities: Capabilities,
     pub webhook: WebhookSettings,
+    pub on_error: Option<String>,
 }
 
 impl Agent {
@@ -60,9 +62,10 @@ impl Agent {
             settle: given.settle.unwrap_or_default(),
             capabilities: given.capabilities.clone().unwrap_or_default(),
             webhook: given.webhook.clone().unwrap_or_default(),
+            on_error: given.on_error.clone(),
         };
         let slots = Arc::new(Semaphore::new(config.max_runs_per_agent.min(Semaphore::MAX_PERMITS)));
-        Ok(Self { settings, webhook_keys: WebhookKeys::open(&record, vault)?, slots, record, program: OnceCell::new() })
+        Ok(Self { settings, webhook_keys: WebhookKeys::open(&record, vault)?.into(), slots, record, program: OnceCell::new() })
     }
 
     /// Whether strangers pay for a call: it has a price, and is not in preview.
@@ -115,6 +118,11 @@ impl Runtime {
     /// Up to `limit` of the live agents that `keep` accepts, in the order of their slugs.
     pub fn agents(&self, after: &str, limit: usize, keep: impl Fn(&Agent) -> bool) -> Vec<Arc<Agent>> {
         self.agents.read().after(after).filter(|agent| keep(agent)).take(limit).cloned().collect()
+    }
+
+    /// As [`Self::agents`], for the public ones and `workspace`'s own. The number of the others costs nothing.
+    pub fn callable_agents(&self, after: &str, limit: usize, workspace: Option<&WorkspaceId>) -> Vec<Arc<Agent>> {
+        self.agents.read().callable_after(after, limit, workspace)
     }
 
     /// Compiled on first use, so that a server with many agents starts at once.

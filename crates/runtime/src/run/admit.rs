@@ -41,6 +41,10 @@ impl Started {
         Self { runtime, known, live: None, for_owner: true, is_sold: false, version: Version::V2 }
     }
 
+    pub(super) fn run_id(&self) -> &RunId {
+        &self.known.run_id
+    }
+
     pub(super) fn sold(self) -> Self {
         Self { is_sold: true, ..self }
     }

@@ -35,8 +35,7 @@ impl Runtime {
 
     /// Reads a run by the ticket that its caller was given.
     pub async fn run_by_ticket(&self, ticket: &str, reader: Option<&WorkspaceId>) -> Result<RunObject> {
-        let signed = ticket.split_once('.').filter(|(id, token)| self.vault.accepts_token(id, token));
-        let id = signed.ok_or_else(unknown_run)?.0.into();
+        let id = self.subject_of(ticket).ok_or_else(unknown_run)?.into();
         match reader {
             Some(reader) if self.summary(&id).await?.head.workspace_id == *reader => {
                 Ok(self.detail(&id, None).await?.into())
@@ -45,8 +44,13 @@ impl Runtime {
         }
     }
 
-    pub(super) fn ticket(&self, id: &RunId) -> String {
-        format!("{id}.{}", self.vault.token(id.as_str()))
+    pub(super) fn ticket(&self, id: impl std::fmt::Display) -> String {
+        format!("{id}.{}", self.vault.token(&id.to_string()))
+    }
+
+    /// The id in a ticket that this server handed out.
+    pub(super) fn subject_of<'a>(&self, ticket: &'a str) -> Option<&'a str> {
+        ticket.split_once('.').filter(|(id, token)| self.vault.accepts_token(id, token)).map(|(id, _)| id)
     }
 
     /// Every step so far, then each new one, then the end.

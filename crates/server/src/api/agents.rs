@@ -47,6 +47,8 @@ pub struct Urls {
     webhook: Option<String>,
     /// The MCP server, on which it is the tool `run_<slug>`.
     mcp: Option<String>,
+    /// Its A2A agent card.
+    card: Option<String>,
 }
 
 impl Urls {
@@ -54,7 +56,8 @@ impl Urls {
         let url =
             |kind, route| program.trigger(kind).map(|_| app.url(format_args!("/api/agents/{}/{route}", agent.slug())));
         let mcp = program.trigger(TriggerKind::Input).map(|_| app.url(crate::mcp::PATH));
-        Self { run: url(TriggerKind::Input, "run"), webhook: url(TriggerKind::Webhook, "webhook"), mcp }
+        let card = url(TriggerKind::Input, crate::a2a::CARD_ROUTE);
+        Self { run: url(TriggerKind::Input, "run"), webhook: url(TriggerKind::Webhook, "webhook"), mcp, card }
     }
 }
 

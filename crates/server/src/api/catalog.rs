@@ -12,13 +12,15 @@ use serde::Serialize;
 use super::agents::{Pricing, Urls};
 use super::page::{Paging, page};
 use crate::App;
-use crate::access::Visitor;
+use crate::access::{Name, Visitor};
 use crate::body::Query;
 use crate::error::Result;
 use crate::openapi::about;
 
 pub fn routes() -> ApiRouter<App> {
-    ApiRouter::new().api_route("/api/catalog", get_with(list, about("catalog", "List the public agents")))
+    ApiRouter::new()
+        .api_route("/api/catalog", get_with(list, about("catalog", "List the public agents")))
+        .api_route("/api/catalog/{agent}", get_with(get, about("getCatalogEntry", "Describe a public agent")))
 }
 
 page!(Catalog { agents: CatalogEntry });
@@ -63,4 +65,9 @@ async fn list(State(app): State<App>, _: Visitor, Query(paging): Query<Paging>) 
         agents.push(CatalogEntry::new(&app, &agent, &*app.runtime.program(&agent).await?));
     }
     Ok(Json(Catalog { agents, next_cursor }))
+}
+
+async fn get(State(app): State<App>, _: Visitor, Name(name): Name) -> Result<Json<CatalogEntry>> {
+    let agent = app.runtime.callable_agent(&name, None)?;
+    Ok(Json(CatalogEntry::new(&app, &agent, &*app.runtime.program(&agent).await?)))
 }

@@ -45,26 +45,32 @@ async fn list(State(app): State<App>, Owner(workspace): Owner, Query(paging): Qu
     Ok(Json(Flows { next_cursor: paging.cut(&mut flows, |flow| &flow.id)?, flows }))
 }
 
-/// The ETag header holds its revision.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct CheckedFlow {
+pub struct CheckedFlow {
     flow: serde_json::Value,
     problems: Vec<Problem>,
     /// Null while there are problems.
     worst_case_cost_usdc: Option<Usdc>,
 }
 
+impl CheckedFlow {
+    pub async fn of(app: &App, workspace: &WorkspaceId, source: Source) -> Result<Self> {
+        let flow = source.value().clone();
+        let (problems, worst_case_cost_usdc) = match app.runtime.compile(workspace, source).await? {
+            Ok(program) => (Vec::new(), Some(app.runtime.config().worst_case_cost(&program))),
+            Err(problems) => (problems, None),
+        };
+        Ok(Self { flow, problems, worst_case_cost_usdc })
+    }
+}
+
+/// The ETag header holds its revision.
 type FlowReply = (HeaderMap, Json<CheckedFlow>);
 
 async fn checked(app: &App, workspace: &WorkspaceId, source: Source, revision: &str) -> Result<FlowReply> {
-    let flow = source.value().clone();
-    let (problems, worst_case_cost_usdc) = match app.runtime.compile(workspace, source).await? {
-        Ok(program) => (Vec::new(), Some(app.runtime.config().worst_case_cost(&program))),
-        Err(problems) => (problems, None),
-    };
     let etag = HeaderValue::try_from(format!("\"{revision}\"")).map_err(Error::internal)?;
-    Ok((HeaderMap::from_iter([(header::ETAG, etag)]), Json(CheckedFlow { flow, problems, worst_case_cost_usdc })))
+    Ok((HeaderMap::from_iter([(header::ETAG, etag)]), Json(CheckedFlow::of(app, workspace, source).await?)))
 }
 
 async fn get(State(app): State<App>, Owner(workspace): Owner, Name(id): Name) -> Result<FlowReply> {
@@ -128,14 +134,14 @@ async fn launch(
 }
 
 /// JSON, or YAML if the content type says so.
-struct FlowBody(Source);
+pub struct FlowBody(pub Source);
 
 impl FromRequest<App> for FlowBody {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
         let (mut parts, body) = request.into_parts();
-        let Name(id) = Name::from_request_parts(&mut parts, app).await?;
+        let id = Name::from_request_parts(&mut parts, app).await.map_or_else(|_| "flow".to_owned(), |Name(id)| id);
         let is_yaml = body::content_type(&parts.headers).is_some_and(|mime| mime.subtype().as_str().ends_with("yaml"));
         let format = if is_yaml { Format::Yaml } else { Format::Json };
         let bytes = body::read(body, Source::MAX_BYTES).await?;

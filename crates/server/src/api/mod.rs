@@ -3,11 +3,14 @@
 mod agents;
 mod calls;
 mod catalog;
+mod editing;
 mod flows;
 mod page;
 mod payments;
+mod reviews;
 mod runs;
 mod secrets;
+mod session;
 mod terms;
 mod webhook;
 mod workspaces;
@@ -21,6 +24,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use hawker_registry::RegistryMode;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -30,18 +34,21 @@ use crate::App;
 use crate::error::Result;
 use crate::openapi::{Replies, about, reply_with};
 
-pub fn routes() -> ApiRouter<App> {
+pub fn routes(registry: RegistryMode) -> ApiRouter<App> {
     ApiRouter::new()
         .api_route("/health", get_with(health, about("health", "Say whether the server can reach its database")))
         .merge(catalog::routes())
         .merge(calls::routes())
         .merge(webhook::routes())
         .merge(flows::routes())
+        .merge(editing::routes())
         .merge(agents::routes())
         .merge(runs::routes())
         .merge(payments::routes())
         .merge(terms::routes())
+        .merge(reviews::routes(registry))
         .merge(secrets::routes())
+        .merge(session::routes())
         .merge(workspaces::routes())
 }
 

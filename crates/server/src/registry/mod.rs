@@ -36,15 +36,17 @@ pub fn routes(mode: RegistryMode) -> ApiRouter<App> {
         .layer(from_fn(auth::spare_nonce_on_503))
 }
 
-/// Every path but the API's is taken to be the registry's, whose clients read refusals in its shape.
+/// Every path but the API's and MCP's is taken to be the registry's, whose clients read refusals in its shape.
 pub fn refusal_at(uri: &Uri, refusal: Error) -> Response {
     match uri.path().split('/').nth(1) {
+        _ if crate::a2a::is_endpoint(uri.path()) => crate::a2a::refusal(refusal),
         Some("api" | "health" | "metrics" | "openapi.json") => ApiError(refusal).into_response(),
+        _ if crate::mcp::PATHS.contains(&uri.path()) => crate::mcp::refusal(refusal),
         _ => RegistryError::from(refusal).into_response(),
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct NamedAgent {
-    agent_id: String,
+pub struct NamedAgent {
+    pub agent_id: String,
 }

@@ -92,6 +92,7 @@ CREATE TABLE refused_deliveries (
 );
 
 -- The large columns come last, so that listing runs does not read them.
+-- `alert` is set from the start if a failure is to start an `onError` flow, and cleared when that flow starts.
 CREATE TABLE runs (
     id TEXT PRIMARY KEY,
     workspace_id TEXT NOT NULL,
@@ -100,6 +101,8 @@ CREATE TABLE runs (
     flow_id TEXT NOT NULL,
     program TEXT NOT NULL,
     trigger_node TEXT NOT NULL,
+    event TEXT,
+    alert BIGINT NOT NULL,
     dry_run BIGINT NOT NULL,
     status TEXT NOT NULL,
     cost BIGINT NOT NULL,
@@ -114,6 +117,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_of_workspace ON runs (workspace_id, id);
 CREATE INDEX runs_of_agent ON runs (agent_id, id);
 CREATE INDEX runs_not_done ON runs (workspace_id, status, id) WHERE status <> 'done';
+CREATE INDEX runs_to_alert ON runs (id) WHERE alert = 1 AND status = 'error';
 CREATE INDEX runs_to_recover ON runs (agent_id, id) WHERE status = 'running';
 
 -- What an unfinished run has used up. A run has no row until it has lasted a second, or changed servers.

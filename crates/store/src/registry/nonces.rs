@@ -1,15 +1,26 @@
-//! The nonces of signed requests: each is good once.
+//! What is good only once: the nonces of signed requests, and the studio's tickets.
 
 use jiff::Timestamp;
 
 use crate::sql::sql;
 use crate::{ListingId, Result, Store, digest};
 
+const SPEND: &str = "INSERT INTO nonces (digest, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+
 impl Store {
     /// Gives false if this signer has used the nonce before.
     pub async fn use_nonce(&self, signer: &ListingId, nonce: &str, expires_at: Timestamp) -> Result<bool> {
-        let insert = "INSERT INTO nonces (digest, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        self.writer.run(sql!(insert, &nonce_digest(signer, nonce), expires_at)).await
+        self.writer.run(sql!(SPEND, &nonce_digest(signer, nonce), expires_at)).await
+    }
+
+    /// Gives false if it was spent before. Its id has no space, so it cannot be taken for a signer's nonce.
+    pub async fn spend_ticket(&self, id: &str, expires_at: Timestamp) -> Result<bool> {
+        self.writer.run(sql!(SPEND, &digest(id), expires_at)).await
+    }
+
+    pub async fn is_ticket_spent(&self, id: &str) -> Result<bool> {
+        let found = sql!("SELECT digest FROM nonces WHERE digest = $1", &digest(id));
+        Ok(found.first(&self.readers, |_| Ok(())).await?.is_some())
     }
 
     pub async fn release_nonce(&self, signer: &ListingId, nonce: &str) -> Result<()> {

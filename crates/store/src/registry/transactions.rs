@@ -98,6 +98,18 @@ impl Store {
         sql!(AssertSqlSafe(text), caller, before, limit).all(&self.readers, read).await
     }
 
+    /// The calls that a workspace's agents have yet to review, oldest first, of those after the id `after`.
+    pub async fn open_reviews(
+        &self,
+        workspace: &WorkspaceId,
+        after: &str,
+        limit: u32,
+    ) -> Result<Vec<(Transaction, ReviewState)>> {
+        let text = "SELECT * FROM transactions WHERE review = 'open' AND id > $2
+            AND caller IN (SELECT id FROM listings WHERE workspace_id = $1) ORDER BY id LIMIT $3";
+        sql!(text, workspace, after, limit).all(&self.readers, read).await
+    }
+
     /// The calls with a receipt that a workspace's agents made or answered, newest first.
     pub async fn paid_transactions(
         &self,

@@ -1,10 +1,12 @@
 //! What `serve` says about the agents that are live.
 
+use std::io::{self, IsTerminal};
+
 use console::style;
 use hawker_expr::Value;
 use hawker_flow::{Mode, Program, TriggerKind};
 use hawker_runtime::{ADMIN_KEY_FILE, Agent, Deployed, Launched};
-use secrecy::ExposeSecret;
+use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value as Json, json};
 
 use crate::print::{self, quoted};
@@ -17,12 +19,19 @@ pub struct Banner<'a> {
 }
 
 impl Banner<'_> {
-    pub fn start(&self, files: &[(&str, Deployed)]) -> String {
+    pub fn start(&self, files: &[(&str, Deployed)], sign_in_token: &SecretString) -> String {
         let mut parts = vec![format!("Listening on {}", style(self.local_url).cyan().bold())];
         parts.extend(self.files(files));
         if files.iter().all(|(_, flow)| matches!(flow, Deployed::Saved)) {
             parts.push("No flow file with a `launch` block was given. `hawker launch FILE` launches a flow.".into());
         }
+        // Anywhere but on a terminal, the link would end up in a log.
+        parts.push(if io::stdout().is_terminal() {
+            let link = format!("{}/#/sign-in?token={}", self.public_url, sign_in_token.expose_secret());
+            format!("Open the studio (this link signs you in once, within an hour):\n  {}", style(link).cyan())
+        } else {
+            format!("Open the studio, and sign in with a key:\n  {}/", self.public_url)
+        });
         parts.push(format!("Try it:\n  {}\n", self.curl(&live(files))));
         parts.join("\n\n")
     }

@@ -58,7 +58,7 @@ pub async fn run(args: Args, settings: &Settings) -> Result {
             return Err(failure);
         }
         runtime.start_recovery().await.map_err(Failure::new)?;
-        print::line(banner.start(&deployed))?;
+        print::line(banner.start(&deployed, &runtime.sign_in_token().map_err(Failure::new)?))?;
 
         let server = hawker_server::serve(listener, runtime.clone(), config, shutdown.clone());
         let reloads = async {

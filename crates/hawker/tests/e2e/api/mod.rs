@@ -2,10 +2,12 @@
 
 mod budgets;
 mod calls;
+mod editing;
 mod flows;
 mod launches;
 mod outbound;
 mod runs;
+mod studio;
 mod webhooks;
 mod workspaces;
 

@@ -34,6 +34,8 @@ async fn leave_run(runtime: &Runtime, change: impl FnOnce(&mut RunHead)) -> RunI
         flow_id: "a".into(),
         program: agent.record.program.clone(),
         trigger: "start".into(),
+        event: None,
+        alert: false,
         dry_run: false,
         started_at: runtime.now() - SignedDuration::from_hours(24),
     };
@@ -63,7 +65,8 @@ async fn time_run_counts_against_the_timeout_and_downtime_does_not() {
 async fn a_waiting_run_adds_its_time_to_that_of_earlier_servers() {
     let silent = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let host = silent.local_addr().unwrap().to_string();
-    let wait = json!({ "id": "wait", "type": "http", "params": { "url": format!("http://{host}"), "timeoutMs": 30_000 } });
+    let wait =
+        json!({ "id": "wait", "type": "http", "params": { "url": format!("http://{host}"), "timeoutMs": 30_000 } });
     let (runtime, _folder) = open(Config { egress_allow: host.parse().unwrap(), ..Config::default() }, &[wait]).await;
     let (id, earlier) = (leave_run(&runtime, |_| {}).await, Progress { ran: TIMEOUT / 2, ..Progress::default() });
     runtime.store.save_progress(&id, earlier).await.unwrap();

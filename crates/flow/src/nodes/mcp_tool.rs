@@ -1,0 +1,153 @@
+mod answer;
+mod link;
+
+use futures_util::future::BoxFuture;
+use hawker_expr::{Template, Value};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value as Json, json};
+
+use self::link::{Close, Connect, Era, Link};
+use super::http::{RequestTemplate, UNAVAILABLE};
+use super::purchase::{self, Order};
+use super::{Action, Declaration, NodeExample, Port, RESULT, Task};
+use crate::check::{Finding, NodeCheck, Secrets};
+use crate::engine::{NodeRun, Reply, Stop, Wire, mocked_at};
+use crate::secret::masked;
+use crate::{Failure, HttpReply, Proof, Usdc};
+
+const PAID: &str = "paidUsdc";
+
+/// Calls a tool of an MCP server, through the outbound guard.
+///
+/// It speaks streamable HTTP, in revision 2026-07-28 and, with a handshake, in those before it. The tool has 60 seconds.
+/// If it answers with `isError`, the node fails with `mcp_tool_error`; any other refusal is `mcp_error`, or
+/// `http_unavailable` on 408, 425, 429 and 5xx, which `retry` repeats.
+///
+/// A call counts as unsafe to repeat, unless the node says `retrySafe`. The handshake is always safe, so a run that a
+/// crash stops there goes on. No redirect is followed. `url`, `arguments` and `headers` may hold `{{secret.NAME}}`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct McpTool {
+    /// The server's endpoint, which often ends in `/mcp`.
+    #[schemars(extend("format" = "template"))]
+    url: String,
+    /// The tool's name.
+    #[schemars(extend("format" = "template"))]
+    tool: String,
+    /// An object, which is empty by default.
+    #[schemars(extend("format" = "json-template"))]
+    arguments: Option<Json>,
+    /// Request headers, by name: a key, or the `Mcp-Param-…` headers that a tool asks for.
+    #[schemars(extend("additionalProperties" = super::http::field_schema()))]
+    headers: Option<Map<String, Json>>,
+    /// Pays an x402 price of up to this much, and fails on a higher one.
+    #[serde(default)]
+    max_price_usdc: Usdc,
+}
+
+impl Declaration for McpTool {
+    const TYPE: &str = "mcp.tool";
+    const PORTS: &[Port] = &[
+        Port { name: RESULT, description: "The tool's structured content, or else its text." },
+        Port { name: PAID, description: "What the call cost." },
+    ];
+    const EXAMPLES: &[NodeExample] = &[NodeExample {
+        title: "Search a wiki; a dry run gives this placeholder",
+        params: "url: https://wiki.example.com/mcp\ntool: search\narguments: { query: '{{in.question}}' }\n\
+                 headers: { Authorization: 'Bearer {{secret.WIKI_KEY}}' }",
+        input: r#"{"question": "refunds"}"#,
+        outputs: r#"{"result": {"dryRun": true, "tool": "search"}, "paidUsdc": 0}"#,
+    }];
+
+    fn compile(self, check: &mut NodeCheck) -> Option<Action> {
+        check.effect(Usdc::ZERO);
+        check.pays_up_to(self.max_price_usdc);
+        let arguments = self.arguments.unwrap_or_else(|| json!({}));
+        if !(arguments.is_object() || arguments.as_str().is_some_and(|text| text.contains("{{"))) {
+            let finding = Finding::new("bad_value", "a tool's arguments are an object", "write them as `name: value`");
+            check.problem("/arguments", finding);
+        }
+        let tool = check.template("/tool", &self.tool, Secrets::Refused);
+        let request = RequestTemplate::post(&self.url, self.headers.as_ref(), ("/arguments", &arguments), check);
+        Some(Action::Task(Box::new(UseTool { request: request?, tool: tool?, max_price: self.max_price_usdc })))
+    }
+}
+
+struct UseTool {
+    /// With the arguments as its body.
+    request: RequestTemplate,
+    tool: Template,
+    max_price: Usdc,
+}
+
+impl Task for UseTool {
+    fn run<'a>(&'a self, node: &'a NodeRun<'a>) -> BoxFuture<'a, Result<Value, Stop>> {
+        Box::pin(async move {
+            let tool = self.tool.fill_text(&node.scope, &masked).map_err(Failure::from)?;
+            let shown = self.request.show(&self.request.fill(&node.scope, &masked)?);
+            let [url, headers, arguments] = ["url", "headers", "json"].map(|key| mocked_at(&shown, key));
+            if arguments.as_object().is_none() {
+                let message = format!("`arguments` must give an object, and gave {}", arguments.type_name());
+                return Err(Failure::new("mcp_bad_request", message).into());
+            }
+            let link = Link::new(&self.request, &node.scope);
+            let era = Era::from(&node.perform(Some("connect"), &Connect { link: &link, url: &url }).await?);
+            let fields = [("url", url), ("tool", tool.as_str().into()), ("arguments", arguments), ("headers", headers)];
+            let call = ToolCall { link: &link, era, tool, shown: Value::object(fields) };
+            let result = purchase::buy(node, None, &call, Some(self.max_price)).await;
+            let closed =
+                if era == Era::Session { node.perform(Some("close"), &Close(&link)).await } else { Ok(Value::Null) };
+            result.and_then(|record| closed.map(|_| record))
+        })
+    }
+}
+
+struct ToolCall<'a> {
+    link: &'a Link<'a>,
+    era: Era,
+    tool: String,
+    shown: Value,
+}
+
+fn record(result: Value, paid: Usdc) -> Value {
+    Value::object([(RESULT, result), (PAID, paid.into())])
+}
+
+impl Order for ToolCall<'_> {
+    type Note = ();
+
+    const PAID_AT: &'static str = PAID;
+
+    fn request(&self) -> Value {
+        self.shown.clone()
+    }
+
+    fn repeatable(&self) -> bool {
+        false
+    }
+
+    fn placeholder(&self) -> Value {
+        record(json!({ "dryRun": true, "tool": self.tool }).into(), Usdc::ZERO)
+    }
+
+    fn may_pass(&self, answer: &Failure) -> bool {
+        answer.code == UNAVAILABLE
+    }
+
+    fn shown(&self) -> Value {
+        self.request()
+    }
+
+    fn mocked(&self, mock: &Value, paid: Usdc) -> Result<Value, Failure> {
+        Ok(record(mocked_at(mock, RESULT), paid))
+    }
+
+    async fn send(&self, wire: &Wire<'_>, proof: Option<&Proof>) -> Result<(HttpReply, ()), Failure> {
+        Ok((answer::as_http_payment(self.link.call(wire, self.era, &self.tool, proof).await?), ()))
+    }
+
+    async fn conclude(&self, _: &Wire<'_>, reply: Reply, (): (), paid: Usdc) -> Result<Value, Failure> {
+        Ok(record(answer::content(&reply)?, paid))
+    }
+}

@@ -1,0 +1,223 @@
+//! Telling a real delivery from a forged one, and a new one from a repeat.
+
+mod keys;
+mod scheme;
+
+use std::sync::Arc;
+
+use hawker_expr::Value;
+use hawker_flow::{TriggerKind, WebhookEvent, WebhookScheme as Scheme};
+use hawker_store::{AgentId, Claim, RefusedDelivery, digest};
+use hmac::Mac;
+use hmac::digest::CtOutput;
+use http::HeaderMap;
+use jiff::{SignedDuration, Timestamp};
+use sha2::{Digest, Sha256};
+use tokio::sync::Semaphore;
+
+pub(crate) use self::keys::WebhookKeys;
+use self::scheme::{GITHUB_DELIVERY, GITHUB_EVENT, SCHEMES, STANDARD_ID, Signature, header};
+pub use self::scheme::{GITHUB_SIGNATURE, sign_webhook};
+use crate::vault::{Signer, signer};
+use crate::{Agent, Result, Runtime};
+
+const TOLERANCE: SignedDuration = SignedDuration::from_mins(5);
+/// Stripe retries for three days, and GitHub redelivers for as long.
+const PROVIDER_REPEATS: SignedDuration = SignedDuration::from_hours(7 * 24);
+const MAX_EVENT_CHARS: usize = 255;
+
+/// Strangers cause these writes, so only a few may wait at once.
+static NOTING_REFUSALS: Semaphore = Semaphore::const_new(16);
+
+/// A delivery as it arrived.
+pub struct Delivery<'a> {
+    pub headers: &'a HeaderMap,
+    pub body: &'a [u8],
+}
+
+pub struct Verified {
+    pub agent: Arc<Agent>,
+    /// What was signed ahead of the body.
+    prefix: String,
+}
+
+/// A verified delivery, as the caller of an agent.
+#[derive(Clone, Debug)]
+pub struct Sender {
+    /// What a repeat has in common with it. The signature covers all of that.
+    identity: String,
+    /// Only a provider has one.
+    pub(crate) event: Option<WebhookEvent>,
+}
+
+/// The true reason for a refusal, which only the agent's owner may learn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Unverified {
+    pub reason: &'static str,
+    pub message: &'static str,
+}
+
+const NO_WEBHOOK: Unverified = Unverified {
+    reason: "no_webhook",
+    message: "The live version has no webhook node, or the agent's secret is not stored or not one of its scheme.",
+};
+const BAD_SIGNATURE: Unverified = Unverified {
+    reason: "bad_signature",
+    message: "The signature does not match. Check the secret, and that the body is sent exactly as it was signed.",
+};
+const STALE: Unverified = Unverified {
+    reason: "stale_timestamp",
+    message: "The timestamp is over 5 minutes off. Check the sender's clock, and that it sends milliseconds \
+        for the scheme `suede` and seconds for the others.",
+};
+
+/// The work depends on the request alone: two HMACs for each scheme whose headers it has, whichever the agent uses.
+fn verify(keys: &WebhookKeys, delivery: &Delivery, now: Timestamp) -> Result<String, Unverified> {
+    let decoy = signer(b"");
+    let previous = keys.previous.as_ref().filter(|(_, until)| now < *until).map(|(key, _)| key);
+    let check = |Signature { prefix, tags, sent_ms }| {
+        let matches = |key: Option<&Signer>| {
+            let tag = key.unwrap_or(&decoy).clone().chain_update(&prefix).chain_update(delivery.body).finalize();
+            tags.iter().fold(false, |found, given| found | (tag == CtOutput::new((*given).into()))) & key.is_some()
+        };
+        if !(matches(keys.current.as_ref()) | matches(previous)) {
+            return Err(if keys.current.is_some() { BAD_SIGNATURE } else { NO_WEBHOOK });
+        }
+        let is_stale = |sent_ms: i64| i128::from(sent_ms.abs_diff(now.as_millisecond())) > TOLERANCE.as_millis();
+        if sent_ms.is_some_and(is_stale) { Err(STALE) } else { Ok(prefix) }
+    };
+    let verdicts = SCHEMES.map(|scheme| (scheme, scheme::read(scheme, delivery.headers).and_then(check)));
+    let own = std::hint::black_box(verdicts).into_iter().find(|(scheme, _)| *scheme == keys.scheme);
+    own.map_or(Err(NO_WEBHOOK), |(_, verdict)| verdict)
+}
+
+impl Verified {
+    pub fn scheme(&self) -> Scheme {
+        self.agent.settings.webhook.scheme
+    }
+
+    /// What Slack wants to hear back before it sends events to a URL.
+    pub fn challenge<'a>(&self, payload: &'a Value) -> Option<&'a str> {
+        let asks = self.scheme() == Scheme::Slack && text(payload, "type") == Some("url_verification");
+        text(payload, "challenge").filter(|_| asks)
+    }
+
+    pub fn sender(&self, delivery: &Delivery, payload: &Value) -> Sender {
+        let (scheme, kind) = (self.scheme(), text(payload, "type"));
+        let (name, id) = match scheme {
+            Scheme::Suede => (None, None),
+            Scheme::Github => (header(delivery.headers, GITHUB_EVENT), header(delivery.headers, GITHUB_DELIVERY)),
+            Scheme::Stripe => (kind, text(payload, "id")),
+            Scheme::Slack => (payload.get("event").and_then(|it| text(it, "type")).or(kind), text(payload, "event_id")),
+            Scheme::Standard => (kind, header(delivery.headers, STANDARD_ID)),
+        };
+        // GitHub does not sign its delivery id, so a replay could come with a new one.
+        let identity = match id.filter(|id| scheme != Scheme::Github && !id.is_empty()) {
+            Some(id) => format!("id\n{id}"),
+            None => format!(
+                "signed\n{}",
+                hex::encode(Sha256::new_with_prefix(&self.prefix).chain_update(delivery.body).finalize())
+            ),
+        };
+        let clip = |text: &str| text.chars().take(MAX_EVENT_CHARS).collect();
+        let event = (scheme != Scheme::Suede).then(|| WebhookEvent { name: name.map(clip), id: id.map(clip) });
+        Sender { identity, event }
+    }
+}
+
+fn text<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
+    object.get(key)?.as_str()
+}
+
+impl Sender {
+    /// A provider's retry may differ in its body, as Stripe's `pending_webhooks` does, so the input is not compared.
+    pub(crate) fn claim(&self, agent: &AgentId, now: Timestamp) -> Claim {
+        // By then a timestamp is stale, even one that was ahead of our clock.
+        let lifetime = if self.event.is_some() { PROVIDER_REPEATS } else { TOLERANCE * 3 };
+        let digest = digest(format!("{agent}\ndelivery\n{}", self.identity));
+        Claim { digest, input_hash: String::new(), expires_at: now + lifetime, duty: None }
+    }
+}
+
+impl Runtime {
+    pub async fn verify_delivery(&self, name: &str, delivery: &Delivery<'_>) -> Result<Result<Verified, Unverified>> {
+        let agent = self.agents.read().live(name);
+        let keys = agent.as_ref().map(|agent| agent.webhook_keys.read().clone()).unwrap_or_default();
+        Ok(match (verify(&keys, delivery, self.now()), agent) {
+            (Err(refusal), _) => Err(refusal),
+            (Ok(prefix), Some(agent)) if self.program(&agent).await?.trigger(TriggerKind::Webhook).is_some() => {
+                Ok(Verified { agent, prefix })
+            }
+            (Ok(_), _) => Err(NO_WEBHOOK),
+        })
+    }
+
+    /// Keeps the reason for the owner, without waiting. An unknown agent causes the same write, which no one reads.
+    pub fn note_refused_delivery(&self, name: &str, address: String, status: u16, reason: &str, message: &str) {
+        let Ok(permit) = NOTING_REFUSALS.try_acquire() else { return };
+        let agent = self.agents.read().live(name).map_or_else(|| "unknown".into(), |agent| agent.id().clone());
+        let delivery =
+            RefusedDelivery { at: self.now(), address, status, reason: reason.into(), message: message.into() };
+        if let Ok(written) = self.store.add_refused_delivery(&agent, &delivery) {
+            tokio::spawn(async move { (written.await, permit) });
+        }
+    }
+
+    /// Newest first.
+    pub async fn refused_deliveries(&self, agent: &Agent) -> Result<Vec<RefusedDelivery>> {
+        Ok(self.store.refused_deliveries(agent.id()).await?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NOW_MS: i64 = 1_800_000_000_000;
+
+    fn keys(scheme: Scheme, secret: &str) -> WebhookKeys {
+        WebhookKeys { scheme, current: scheme::key(scheme, secret), previous: None }
+    }
+
+    fn verdict(keys: &WebhookKeys, scheme: Scheme, secret: &str, sent_ms: i64) -> Result<(), Unverified> {
+        let time = |ms| Timestamp::from_millisecond(ms).unwrap();
+        let signed = sign_webhook(scheme, secret, &WebhookEvent::default(), time(sent_ms), b"{}").unwrap();
+        let headers = signed.into_iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
+        verify(keys, &Delivery { headers: &headers, body: b"{}" }, time(NOW_MS)).map(drop)
+    }
+
+    #[test]
+    fn five_minutes_either_way_pass_and_a_tick_more_does_not() {
+        for (scheme, tick) in
+            [(Scheme::Suede, 1), (Scheme::Stripe, 1000), (Scheme::Slack, 1000), (Scheme::Standard, 1000)]
+        {
+            for sign in [1, -1] {
+                let at = |off_ms: i64| verdict(&keys(scheme, "abcd"), scheme, "abcd", NOW_MS + sign * off_ms);
+                assert_eq!((at(300_000), at(300_000 + tick)), (Ok(()), Err(STALE)), "{scheme:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_old_secret_dies_when_its_grace_ends() {
+        for (until_ms, expected) in [(NOW_MS + 1, Ok(())), (NOW_MS, Err(BAD_SIGNATURE))] {
+            let previous = Some((signer(b"old"), Timestamp::from_millisecond(until_ms).unwrap()));
+            let keys = WebhookKeys { previous, ..keys(Scheme::Suede, "new") };
+            assert_eq!(verdict(&keys, Scheme::Suede, "old", NOW_MS), expected);
+        }
+    }
+
+    /// HMAC pads its key with zeros, so a NUL signs as the empty key does.
+    #[test]
+    fn the_decoy_key_opens_nothing() {
+        assert_eq!(verdict(&WebhookKeys::default(), Scheme::Suede, "\0", NOW_MS), Err(NO_WEBHOOK));
+        assert_eq!(verdict(&keys(Scheme::Suede, "new"), Scheme::Suede, "\0", NOW_MS), Err(BAD_SIGNATURE));
+    }
+
+    #[test]
+    fn the_right_secret_in_another_scheme_is_refused() {
+        for (own, used) in SCHEMES.into_iter().flat_map(|own| SCHEMES.map(|used| (own, used))) {
+            assert_eq!(verdict(&keys(own, "abcd"), used, "abcd", NOW_MS).is_ok(), own == used, "{own:?} {used:?}");
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! The agent card, in the version that was asked for.
+
+use a2a::{
+    AgentCapabilities, AgentCard, AgentInterface, AgentSkill, HttpAuthSecurityScheme, SVC_PARAM_VERSION,
+    SecurityScheme, TRANSPORT_PROTOCOL_JSONRPC,
+};
+use axum::Json;
+use axum::extract::State;
+use axum::http::header;
+use axum::http::request::Parts;
+use axum::response::IntoResponse;
+use hawker_flow::{Program, TriggerKind};
+use hawker_runtime::{Agent, Error, Quote};
+use serde_json::json;
+
+use super::{Version, legacy, payment};
+use crate::App;
+use crate::access::{CallableAgent, KEY_SCHEME};
+use crate::error::Result;
+
+const MODES: [&str; 2] = ["application/json", "text/plain"];
+
+pub async fn get(
+    State(app): State<App>,
+    CallableAgent(agent, _): CallableAgent,
+    request: Parts,
+) -> Result<impl IntoResponse> {
+    let program = app.runtime.program(&agent).await?;
+    if program.trigger(TriggerKind::Input).is_none() {
+        return Err(Error::not_found("This agent has no `input` node, so it cannot be called and has no card.").into());
+    }
+    let url = app.url(format_args!("/api/agents/{}/a2a", agent.slug()));
+    let card = card(&agent, &program, app.runtime.quote(&agent).await?.as_ref(), &url);
+    // A client of a later version learns from the newest card what is spoken here.
+    let is_legacy = Version::of(&request).is_ok_and(|version| version == Version::Legacy);
+    let card = if is_legacy { legacy::card(&card, &url) } else { json!(card) };
+    let caching = if agent.settings.public { "max-age=60" } else { "no-store" };
+    Ok(([(header::VARY, SVC_PARAM_VERSION), (header::CACHE_CONTROL, caching)], Json(card)))
+}
+
+fn card(agent: &Agent, program: &Program, quote: Option<&Quote>, url: &str) -> AgentCard {
+    let name = program.name().unwrap_or(agent.slug()).to_owned();
+    let description = program.description().unwrap_or(&name).to_owned();
+    let interface = AgentInterface::new(url, TRANSPORT_PROTOCOL_JSONRPC);
+    let legacy_interface = AgentInterface { protocol_version: legacy::VERSION.into(), ..interface.clone() };
+    let key = HttpAuthSecurityScheme { scheme: "bearer".into(), description: None, bearer_format: None };
+    let needs_key = !agent.settings.public;
+    AgentCard {
+        skills: vec![skill(agent, program, &name, &description)],
+        name,
+        description,
+        version: agent.version().to_string(),
+        supported_interfaces: vec![interface, legacy_interface],
+        capabilities: AgentCapabilities {
+            streaming: Some(true),
+            push_notifications: Some(false),
+            extensions: quote.map(|quote| vec![payment::extension(quote)]),
+            extended_agent_card: None,
+        },
+        default_input_modes: MODES.map(Into::into).into(),
+        default_output_modes: MODES.map(Into::into).into(),
+        provider: None,
+        documentation_url: None,
+        icon_url: None,
+        security_schemes: needs_key.then(|| [(KEY_SCHEME.into(), SecurityScheme::HttpAuth(key))].into()),
+        security_requirements: needs_key.then(|| vec![[(KEY_SCHEME.into(), Vec::new())].into()]),
+        signatures: None,
+    }
+}
+
+/// A skill has no field for a schema, so its description holds it.
+fn skill(agent: &Agent, program: &Program, name: &str, description: &str) -> AgentSkill {
+    let schema =
+        program.input_schema().map(|schema| format!("\n\nSend a data part that fits this JSON Schema: {schema}"));
+    let capabilities = agent.settings.capabilities.iter().map(|capability| capability.name.to_string());
+    let tags: Vec<_> = capabilities.collect();
+    AgentSkill {
+        id: agent.slug().into(),
+        name: name.into(),
+        description: format!("{description}{}", schema.unwrap_or_default()),
+        tags: if tags.is_empty() { vec![agent.slug().into()] } else { tags },
+        examples: program.input_example().map(|example| vec![example.to_string()]),
+        input_modes: None,
+        output_modes: None,
+        security_requirements: None,
+    }
+}

@@ -1,0 +1,53 @@
+//! Refusals as A2A's errors.
+
+use std::collections::HashMap;
+
+use a2a::{A2AError, JsonRpcId, PROTOCOL_DOMAIN, TypedDetail, error_code};
+use axum::http::StatusCode;
+use axum::response::Response;
+use hawker_runtime::Error;
+
+use super::Version;
+use super::reply::Replier;
+
+pub struct Fault {
+    pub error: A2AError,
+    /// 200, unless the request as a whole was turned away.
+    pub status: StatusCode,
+    pub retry_after_seconds: Option<u64>,
+}
+
+pub type Result<T, E = Fault> = std::result::Result<T, E>;
+
+impl Fault {
+    pub fn new(code: i32, message: impl Into<String>) -> Self {
+        A2AError::new(code, message).into()
+    }
+}
+
+impl From<A2AError> for Fault {
+    fn from(error: A2AError) -> Self {
+        Self { error, status: StatusCode::OK, retry_after_seconds: None }
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(Error { status, code, message, retry_after_seconds, .. }: Error) -> Self {
+        let (number, status) = match (code, status.as_u16()) {
+            ("unknown_task", _) => (error_code::TASK_NOT_FOUND, StatusCode::OK),
+            ("not_cancellable" | "run_ended", _) => (error_code::TASK_NOT_CANCELABLE, StatusCode::OK),
+            ("task_closed", _) => (error_code::UNSUPPORTED_OPERATION, StatusCode::OK),
+            (_, 400 | 409 | 422) => (error_code::INVALID_PARAMS, StatusCode::OK),
+            (_, 429 | 500..) => (error_code::INTERNAL_ERROR, status),
+            _ => (error_code::INVALID_REQUEST, status),
+        };
+        let cause = HashMap::from([("code".into(), code.into())]);
+        let info = TypedDetail::error_info(a2a::error_reason(number), PROTOCOL_DOMAIN, Some(cause));
+        Self { error: A2AError::new(number, message).with_details(vec![info]), status, retry_after_seconds }
+    }
+}
+
+/// For a request that was not read.
+pub fn refusal(error: Error) -> Response {
+    Replier { id: JsonRpcId::Null, version: Version::V1 }.reply(Err(error.into()))
+}

@@ -1,0 +1,99 @@
+//! Each agent as an A2A agent: its card, and JSON-RPC in versions 1.0 and 0.3.
+
+mod card;
+mod error;
+mod legacy;
+mod methods;
+mod payment;
+mod reply;
+mod task;
+
+use std::collections::HashMap;
+
+use a2a::{A2AError, JsonRpcId, JsonRpcRequest, SVC_PARAM_VERSION, error_code};
+use axum::Router;
+use axum::extract::{Query, Request, State};
+use axum::http::request::Parts;
+use axum::response::Response;
+use axum::routing::{get, post};
+use hawker_expr::Value;
+
+pub use self::error::refusal;
+use self::error::{Fault, Result};
+use self::methods::Exchange;
+use self::reply::Replier;
+use crate::App;
+use crate::access::CallableAgent;
+use crate::body::{self, MAX_BODY_BYTES};
+use crate::error::ApiError;
+
+pub const CARD_ROUTE: &str = ".well-known/agent-card.json";
+
+pub fn routes() -> Router<App> {
+    Router::new()
+        .route(&format!("/api/agents/{{agent}}/{CARD_ROUTE}"), get(card::get))
+        .route("/api/agents/{agent}/a2a", post(rpc))
+}
+
+pub fn is_endpoint(path: &str) -> bool {
+    path.strip_prefix("/api/agents/").and_then(|rest| rest.split_once('/')).is_some_and(|(_, route)| route == "a2a")
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Version {
+    V1,
+    /// 0.3.
+    Legacy,
+}
+
+impl Version {
+    fn of(request: &Parts) -> Result<Self> {
+        let in_query =
+            || Query::<HashMap<String, String>>::try_from_uri(&request.uri).ok()?.0.remove(SVC_PARAM_VERSION);
+        let named = body::header_text(&request.headers, SVC_PARAM_VERSION).map(Into::into).or_else(in_query);
+        let named: String = named.unwrap_or_default();
+        // A patch number makes no difference.
+        match named.trim().split('.').take(2).collect::<Vec<_>>()[..] {
+            [""] | ["0", "3"] => Ok(Self::Legacy),
+            ["1"] | ["1", "0"] => Ok(Self::V1),
+            _ => Err(Fault::new(
+                error_code::VERSION_NOT_SUPPORTED,
+                format!("A2A {named:.20} is not spoken here. Send `A2A-Version: 1.0`, or none for 0.3."),
+            )),
+        }
+    }
+}
+
+async fn rpc(State(app): State<App>, callable: Result<CallableAgent, ApiError>, request: Request) -> Response {
+    let CallableAgent(agent, caller) = match callable {
+        Ok(callable) => callable,
+        Err(ApiError(error)) => return refusal(error),
+    };
+    let (request, body) = request.into_parts();
+    let version = Version::of(&request);
+    let mut replier = Replier { id: JsonRpcId::Null, version: *version.as_ref().unwrap_or(&Version::V1) };
+    let extension = payment::activated(&request.headers, &agent);
+    let answer = async {
+        let call = read(&body::read(body, MAX_BODY_BYTES).await?, &mut replier.id)?;
+        let params = call.params.unwrap_or_default();
+        let (method, params) = match version? {
+            Version::V1 => (call.method.as_str(), params),
+            Version::Legacy => legacy::request(&call.method, params)?,
+        };
+        Exchange { app, agent, caller, request }.answer(method, params).await
+    };
+    let answer = answer.await;
+    let mut response = replier.reply(answer);
+    response.headers_mut().extend(extension);
+    response
+}
+
+/// Sets `id` as soon as it is known, so that an error can name it.
+fn read(bytes: &[u8], id: &mut JsonRpcId) -> Result<JsonRpcRequest> {
+    // As a flow's value, in which 2.0 is 2: clients built on protobuf write every number as a float.
+    let json = body::parse::<Value>(bytes).map_err(|error| A2AError::parse_error(error.message))?.to_serde();
+    *id = serde_json::from_value(json["id"].clone()).unwrap_or(JsonRpcId::Null);
+    let is_whole = json["jsonrpc"] == "2.0" && json.get("id").is_some();
+    let message = r#"Send one JSON-RPC request, like {"jsonrpc": "2.0", "id": 1, "method": "…", "params": {}}."#;
+    Ok(serde_json::from_value(json).ok().filter(|_| is_whole).ok_or_else(|| A2AError::invalid_request(message))?)
+}

@@ -1,0 +1,63 @@
+//! Answers as JSON-RPC, whole or as an event stream.
+
+use std::convert::Infallible;
+
+use a2a::{JsonRpcId, JsonRpcResponse, StreamResponse, Task};
+use axum::Json;
+use axum::http::{HeaderMap, header};
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use futures_util::StreamExt;
+use futures_util::stream::BoxStream;
+use serde_json::{Value, json};
+
+use super::error::{Fault, Result};
+use super::{Version, legacy};
+
+pub enum Answer {
+    Task(Task),
+    /// To a message, with x402's headers.
+    Sent(Task, HeaderMap),
+    Events(BoxStream<'static, Result<StreamResponse>>),
+}
+
+pub struct Replier {
+    pub id: JsonRpcId,
+    pub version: Version,
+}
+
+impl Replier {
+    pub fn reply(self, answer: Result<Answer>) -> Response {
+        let no_store = [(header::CACHE_CONTROL, "no-store")];
+        match answer {
+            Ok(Answer::Task(task)) if self.version == Version::V1 => {
+                (no_store, Json(JsonRpcResponse::success(self.id, json!(task)))).into_response()
+            }
+            Ok(Answer::Task(task)) => (no_store, Json(self.event(StreamResponse::Task(task)))).into_response(),
+            Ok(Answer::Sent(task, headers)) => {
+                (headers, no_store, Json(self.event(StreamResponse::Task(task)))).into_response()
+            }
+            Ok(Answer::Events(events)) => {
+                let events = events.map(move |event| {
+                    let reply = event.map_or_else(|fault| self.failure(&fault), |event| self.event(event));
+                    Ok::<_, Infallible>(Event::default().data(json!(reply).to_string()))
+                });
+                // nginx would otherwise hold the events back until the end.
+                ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response()
+            }
+            Err(fault) => {
+                let wait = fault.retry_after_seconds.map(|seconds| [(header::RETRY_AFTER, seconds)]);
+                (fault.status, wait, Json(self.failure(&fault))).into_response()
+            }
+        }
+    }
+
+    fn event(&self, event: StreamResponse) -> JsonRpcResponse {
+        let result: Value = if self.version == Version::V1 { json!(event) } else { legacy::event(&event) };
+        JsonRpcResponse::success(self.id.clone(), result)
+    }
+
+    fn failure(&self, fault: &Fault) -> JsonRpcResponse {
+        JsonRpcResponse::error(self.id.clone(), fault.error.to_jsonrpc_error())
+    }
+}

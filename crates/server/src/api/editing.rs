@@ -1,0 +1,128 @@
+//! What an editor needs. Nothing here is stored.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::{get_with, post_with};
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use hawker_expr::{Builtin, Expr, JsonTemplate, Template, Value, Variables, builtins};
+use hawker_flow::{Format, NodeType, Source, flow_schema, node_ports, node_types};
+use hawker_runtime::Error;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tokio::task::spawn_blocking;
+
+use super::flows::{CheckedFlow, FlowBody};
+use crate::App;
+use crate::access::Owner;
+use crate::body::JsonBody;
+use crate::error::Result;
+use crate::openapi::about;
+
+static EXAMPLES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/api/language", get_with(language, about("getLanguage", "List the node types and builtins")))
+        .api_route("/api/examples", get_with(examples, about("listExamples", "List the example flows")))
+        .api_route("/api/check", post_with(check, about("checkFlow", "Check a JSON or YAML flow without saving it")))
+        .api_route("/api/evaluate", post_with(evaluate, about("evaluate", "Evaluate an expression or a template")))
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Language {
+    node_types: &'static [NodeType],
+    builtins: &'static [&'static Builtin],
+    /// The JSON Schema of a flow file.
+    flow_schema: serde_json::Value,
+}
+
+async fn language(_: Owner) -> Json<Language> {
+    Json(Language { node_types: node_types(), builtins: builtins(), flow_schema: flow_schema() })
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Examples {
+    examples: Vec<serde_json::Value>,
+}
+
+async fn examples(_: Owner) -> Result<Json<Examples>> {
+    let read = |(name, bytes): &(&str, &[u8])| {
+        let format = Format::of_path(Path::new(name)).unwrap_or(Format::Json);
+        Source::parse(name, bytes, format).map(|source| source.value().clone()).map_err(Error::internal)
+    };
+    Ok(Json(Examples { examples: EXAMPLES.iter().map(read).collect::<Result<_, Error>>()? }))
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Check {
+    #[serde(flatten)]
+    checked: CheckedFlow,
+    /// The output ports of each node, apart from `error`. A node is left out if a problem hides them.
+    ports: BTreeMap<String, Vec<String>>,
+}
+
+async fn check(State(app): State<App>, Owner(workspace): Owner, FlowBody(source): FlowBody) -> Result<Json<Check>> {
+    let checked = CheckedFlow::of(&app, &workspace, source.clone()).await?;
+    let ports = spawn_blocking(move || node_ports(&source)).await.map_err(Error::internal)?;
+    Ok(Json(Check { checked, ports }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Evaluation {
+    /// Text, or any JSON for a `json-template`.
+    source: Value,
+    #[serde(default)]
+    format: SourceFormat,
+    /// The value of each name that the source may use.
+    #[serde(default)]
+    variables: BTreeMap<String, Value>,
+}
+
+/// As in the schemas of the nodes' parameters, where a `url` is a template whose placeholders are percent-encoded.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum SourceFormat {
+    #[default]
+    Expression,
+    Template,
+    Url,
+    JsonTemplate,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Evaluated {
+    value: Value,
+}
+
+async fn evaluate(_: Owner, JsonBody(evaluation): JsonBody<Evaluation>) -> Result<Json<Evaluated>> {
+    let value = spawn_blocking(move || evaluation.value()).await.map_err(Error::internal)??;
+    Ok(Json(Evaluated { value }))
+}
+
+impl Evaluation {
+    fn value(&self) -> Result<Value, Error> {
+        let names = Variables::new(self.variables.keys().map(String::as_str));
+        let scope = |name: &str| self.variables.get(name).cloned().unwrap_or_default();
+        let masked = |_: &str| "***".to_owned();
+        let text = || self.source.as_str().ok_or_else(|| Error::bad_request("Give `source` as text."));
+        let value = match self.format {
+            SourceFormat::Expression => Expr::compile(text()?, &names).and_then(|compiled| compiled.eval(&scope)),
+            SourceFormat::Template => {
+                Template::compile(text()?, &names).and_then(|it| it.fill_text(&scope, &masked)).map(Value::from)
+            }
+            SourceFormat::Url => {
+                Template::compile(text()?, &names).and_then(|it| it.fill_url(&scope, &masked)).map(Value::from)
+            }
+            SourceFormat::JsonTemplate => JsonTemplate::compile(&self.source.to_serde(), &names)
+                .map_err(|mut errors| errors.swap_remove(0).1)
+                .and_then(|compiled| compiled.fill(&scope, &masked)),
+        };
+        value.map_err(|error| Error::new(StatusCode::UNPROCESSABLE_ENTITY, "expression_error", error.to_string()))
+    }
+}

@@ -1,0 +1,156 @@
+//! Launched agents as tools, paid for with x402 in `_meta`.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use hawker_flow::{Mode, Program, RunStatus, TriggerKind};
+use hawker_runtime::{Agent, Call, Error, Result, RunObject};
+use hawker_x402::{Payment, Version, header};
+use rmcp::model::{CallToolResult, JsonObject, MetaObject, Tool};
+use serde_json::{Value as Json, json};
+
+use super::client::Client;
+use super::tool;
+use crate::api::RunHeaders;
+
+const PREFIX: &str = "run_";
+const PAGE: usize = 50;
+const PAYMENT: &str = "x402/payment";
+const RECEIPT: &str = "x402/payment-response";
+const RUN_ID: &str = "hawker/runId";
+
+/// An agent that the client may call.
+pub struct Callable {
+    agent: Arc<Agent>,
+    program: Arc<Program>,
+}
+
+pub fn tool_name(agent: &Agent) -> String {
+    format!("{PREFIX}{}", agent.slug())
+}
+
+/// The tools whose slugs follow `after`, and the slug that the next page follows. Only this page's are compiled.
+pub async fn page(client: &Client, after: &str) -> Result<(Vec<Tool>, Option<String>)> {
+    let mut agents = client.app.runtime.callable_agents(after, PAGE + 1, client.workspace.as_ref());
+    let last = (agents.len() > PAGE).then(|| agents[PAGE - 1].slug().to_owned());
+    agents.truncate(PAGE);
+    let mut tools = Vec::new();
+    for found in join_all(agents.into_iter().map(|agent| Callable::of(client, agent))).await {
+        match found {
+            Ok(callable) => tools.extend(callable.map(|callable| callable.declare(client))),
+            Err(passing) if passing.retry_after_seconds.is_some() => return Err(passing),
+            // The log names the damage, and one agent must not hide the others.
+            Err(_) => {}
+        }
+    }
+    Ok((tools, last))
+}
+
+pub async fn find(client: &Client, tool: &str) -> Result<Option<Callable>> {
+    let named = |slug| client.app.runtime.callable_agent(slug, client.workspace.as_ref()).ok();
+    match tool.strip_prefix(PREFIX).and_then(named) {
+        Some(agent) => Callable::of(client, agent).await,
+        None => Ok(None),
+    }
+}
+
+impl Callable {
+    async fn of(client: &Client, agent: Arc<Agent>) -> Result<Option<Self>> {
+        let program = client.app.runtime.program(&agent).await?;
+        Ok(program.trigger(TriggerKind::Input).is_some().then_some(Self { agent, program }))
+    }
+
+    fn declare(&self, client: &Client) -> Tool {
+        let Self { agent, program } = self;
+        let price = agent.settings.price_usdc;
+        let terms = match agent.settings.mode {
+            Mode::Preview => "In preview: a call is a free dry run.".into(),
+            Mode::Live if price.is_zero() => "Free.".into(),
+            Mode::Live if client.workspace.as_ref() == Some(agent.workspace()) => {
+                format!("Free with this key; others pay {price} USDC a call.")
+            }
+            Mode::Live => format!("Costs {price} USDC a call, paid with x402."),
+        };
+        let about = program.description().or(program.name()).unwrap_or(agent.slug()).trim();
+        let mut tool = Tool::new(tool_name(agent), format!("{about}\n\n{terms}"), self.schema());
+        tool.title = program.name().map(Into::into);
+        tool
+    }
+
+    /// Whether the arguments are the input itself, and not `{input}`.
+    fn takes_object(&self) -> bool {
+        match self.program.input_schema().and_then(Json::as_object).filter(|schema| !schema.is_empty()) {
+            Some(schema) => schema.get("type").map_or(schema.contains_key("properties"), |kind| kind == "object"),
+            None => self.program.input_example().is_none_or(Json::is_object),
+        }
+    }
+
+    fn schema(&self) -> JsonObject {
+        let given = self.program.input_schema();
+        let mut schema = given.and_then(Json::as_object).cloned().unwrap_or_default();
+        if let Some(example) = self.program.input_example() {
+            schema.entry("examples").or_insert_with(|| json!([example]));
+        }
+        if !self.takes_object() {
+            // Its references must go on starting from itself.
+            if given.is_some_and(|given| given.to_string().contains("\"$")) {
+                schema.entry("$id").or_insert_with(|| format!("urn:hawker:{}", self.agent.slug()).into());
+            }
+            let wrapper = [("properties".into(), json!({ "input": schema })), ("required".into(), json!(["input"]))];
+            schema = wrapper.into_iter().collect();
+        }
+        tool::arguments_schema(schema)
+    }
+}
+
+pub async fn call(
+    client: &Client,
+    callable: Callable,
+    mut arguments: JsonObject,
+    meta: &JsonObject,
+) -> Result<CallToolResult> {
+    let runtime = &client.app.runtime;
+    let input = if callable.takes_object() { arguments.into() } else { arguments.remove("input").unwrap_or_default() };
+    let payment = match meta.get(PAYMENT).filter(|payment| !payment.is_null()) {
+        Some(payment) => Payment::from_payload(payment.clone(), &runtime.config().payments.network).map(Some),
+        None => runtime.tender_in(&client.headers),
+    };
+    let call = Call {
+        agent: callable.agent.clone(),
+        caller: client.caller(),
+        input: input.into(),
+        dry_run: false,
+        idempotency_key: RunHeaders::read(&client.headers).idempotency_key,
+        detached: false,
+        payment,
+    };
+    match async { runtime.call(call).await?.end().await }.await {
+        Ok(run) => result_of(run),
+        Err(refusal) => terms_in(refusal, &callable.agent),
+    }
+}
+
+fn result_of(run: RunObject) -> Result<CallToolResult> {
+    let mut result = match run.status {
+        RunStatus::Done => tool::success(&run.result)?,
+        status => {
+            CallToolResult::structured_error(json!({ "runId": run.run_id, "status": status, "error": run.error }))
+        }
+    };
+    let receipt = run.payment.and_then(|payment| header::decode(&payment.receipt.1));
+    let meta = [(RUN_ID.into(), run.run_id.as_str().into())].into_iter();
+    result.meta = Some(MetaObject(meta.chain(receipt.map(|receipt| (RECEIPT.into(), receipt))).collect()));
+    Ok(result)
+}
+
+/// Turns a 402 into x402's `PaymentRequired`, and hands any other refusal back.
+fn terms_in(refusal: Error, agent: &Agent) -> Result<CallToolResult> {
+    let Some(quote) = refusal.quote else { return Err(refusal) };
+    let mut terms = quote.terms;
+    terms.resource = format!("mcp://tool/{}", tool_name(agent));
+    let message = match refusal.code {
+        "payment_required" => format!("A call costs {} USDC. Pay with x402, in `_meta[\"{PAYMENT}\"]`.", terms.amount),
+        _ => refusal.message,
+    };
+    Ok(CallToolResult::structured_error(terms.required(Version::V2, &message)))
+}

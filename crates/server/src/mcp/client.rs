@@ -1,0 +1,57 @@
+//! Who sent a message.
+
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
+use hawker_registry::Credentials;
+use hawker_runtime::{Caller, Error, Result, WorkspaceId};
+
+use crate::App;
+use crate::access::bearer_key;
+use crate::body::header_text;
+
+pub const ORG_HEADER: &str = "x-api-key";
+const AGENT_KEY_PREFIX: &str = "aidress-agent-sk-";
+
+pub struct Client {
+    pub app: App,
+    pub workspace: Option<WorkspaceId>,
+    pub headers: HeaderMap,
+}
+
+impl Client {
+    /// A wrong workspace key is refused: its owner would otherwise wonder where the tools have gone.
+    pub fn admit(app: App, request: &Parts) -> Result<Self> {
+        let key = workspace_key(&request.headers);
+        let workspace = key.and_then(|key| app.runtime.authenticate(key)).map(|member| member.workspace);
+        if workspace.is_none() {
+            app.limits.admit_sender(request)?;
+        }
+        if workspace.is_none() && key.is_some() {
+            let message = "The key is wrong or revoked. Send a workspace's key as `Authorization: Bearer hawker-sk-…`, \
+                or no key for the public tools.";
+            return Err(Error::new(StatusCode::UNAUTHORIZED, "unauthorized", message));
+        }
+        Ok(Self { app, workspace, headers: request.headers.clone() })
+    }
+
+    pub fn caller(&self) -> Caller {
+        self.workspace.clone().map_or(Caller::Anonymous, Caller::Workspace)
+    }
+
+    pub fn workspace_key(&self) -> Option<&str> {
+        workspace_key(&self.headers)
+    }
+
+    /// What the registry takes the client for.
+    pub fn credentials(&self) -> Result<Credentials> {
+        let runtime = &self.app.runtime;
+        let agent_key = bearer_key(&self.headers).filter(|key| key.starts_with(AGENT_KEY_PREFIX));
+        let agent = agent_key.map(|key| runtime.registry().agent_with_key(key)).transpose()?;
+        Ok(Credentials { agent, org: self.workspace_key().and_then(|key| runtime.org_with_key(key)) })
+    }
+}
+
+/// It may come in the registry's header, which leaves `Authorization` free for an agent's key.
+fn workspace_key(headers: &HeaderMap) -> Option<&str> {
+    header_text(headers, ORG_HEADER).or_else(|| bearer_key(headers).filter(|key| !key.starts_with(AGENT_KEY_PREFIX)))
+}

@@ -1,0 +1,105 @@
+//! The MCP server: stateless streamable HTTP, for clients with a handshake and without one.
+
+mod agents;
+mod builder;
+mod client;
+mod handler;
+mod registry;
+mod tool;
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::{HeaderValue, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use hawker_runtime::Error;
+use rmcp::model::{ErrorData, JsonRpcError};
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::json;
+
+use self::client::Client;
+use self::handler::Handler;
+use crate::App;
+use crate::body::{self, MAX_BODY_BYTES};
+
+pub const PATH: &str = "/mcp";
+/// The second is where users of Aidress have it.
+pub const PATHS: [&str; 2] = [PATH, "/mcp-http/mcp"];
+const LOOPBACK_HOSTS: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
+
+pub fn routes() -> axum::Router<App> {
+    PATHS.into_iter().fold(axum::Router::new(), |routes, path| routes.route(path, axum::routing::post(answer)))
+}
+
+async fn answer(State(app): State<App>, request: Request) -> Response {
+    let mut response = exchange(app, request).await.unwrap_or_else(refusal);
+    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}
+
+async fn exchange(app: App, request: Request) -> Result<Response, Error> {
+    let (parts, body) = request.into_parts();
+    let config = transport(&app.public_url);
+    let handler = Handler(Arc::new(Client::admit(app, &parts)?));
+    let message = body::read(body, MAX_BODY_BYTES).await?;
+    let message = message.slice_ref(body::without_bom(&message));
+    let service =
+        StreamableHttpService::new(move || Ok(handler.clone()), Arc::new(NeverSessionManager::default()), config);
+    let response = service.handle(Request::from_parts(parts, Body::from(message))).await.map(Body::new);
+    let status = response.status();
+    if status.is_success() || response.headers().contains_key(header::CONTENT_TYPE) {
+        return Ok(response);
+    }
+    if status == StatusCode::FORBIDDEN {
+        let message = "Pages of this Origin may not use MCP here. Only the origin of HAWKER_PUBLIC_URL may.";
+        return Err(Error::new(status, "forbidden_origin", message));
+    }
+    // The transport's other refusals are bare text.
+    let text = body::read(response.into_body(), MAX_BODY_BYTES).await?;
+    Err(Error::new(status, "bad_request", String::from_utf8_lossy(&text)))
+}
+
+/// A proxy may send any `Host`. A page that rebinds its name to this server still names itself in `Origin`.
+fn transport(public_url: &str) -> StreamableHttpServerConfig {
+    StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .disable_allowed_hosts()
+        .with_allowed_origins(origins(public_url))
+        .enforce_origin_validation()
+}
+
+fn origins(public_url: &str) -> Vec<String> {
+    let url: Uri = public_url.parse().unwrap_or_default();
+    let (Some(scheme), Some(host)) = (url.scheme_str(), url.host()) else { return Vec::new() };
+    if LOOPBACK_HOSTS.contains(&host) {
+        return LOOPBACK_HOSTS.map(|host| format!("{scheme}://{host}:*")).into();
+    }
+    let port = url.port_u16().unwrap_or(if scheme == "https" { 443 } else { 80 });
+    vec![format!("{scheme}://{host}:{port}")]
+}
+
+/// A refusal that comes before the message is read: its HTTP status, and a JSON-RPC error without an id.
+pub fn refusal(error: Error) -> Response {
+    let (status, retry_after_seconds) = (error.status, error.retry_after_seconds);
+    let mut response = (status, Json(JsonRpcError::new(None, rpc_error(error)))).into_response();
+    if let Some(seconds) = retry_after_seconds {
+        response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
+    }
+    if status == StatusCode::UNAUTHORIZED {
+        response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    }
+    response
+}
+
+fn rpc_error(Error { status, code, message, .. }: Error) -> ErrorData {
+    let data = Some(json!({ "code": code }));
+    if status.is_server_error() {
+        ErrorData::internal_error(message, data)
+    } else {
+        ErrorData::invalid_request(message, data)
+    }
+}

@@ -1,0 +1,68 @@
+//! The studio's page and its files. Every link in them is relative, so they work behind any path prefix.
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use hawker_runtime::random_hex;
+
+use crate::App;
+use crate::access::{Name, Visitor};
+use crate::body::header_text;
+use crate::error::no_route;
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self' data:; \
+    font-src 'self'; base-uri 'self'; form-action 'none'; frame-ancestors 'none'";
+
+pub fn routes() -> Router<App> {
+    Router::new()
+        .route("/", get(async || page("")))
+        .route("/a/{slug}", get(agent_page))
+        .route("/assets/{name}", get(asset))
+}
+
+async fn agent_page(State(app): State<App>, _: Visitor, Name(slug): Name) -> (StatusCode, Response) {
+    let status = app.runtime.callable_agent(&slug, None).map_or_else(|error| error.status, |_| StatusCode::OK);
+    (status, page(r#"<base href="../">"#))
+}
+
+/// The nonce is for CodeMirror, which writes a style element.
+fn page(base: &str) -> Response {
+    let nonce = random_hex::<16>();
+    let head = format!(r#"<head>{base}<meta property="csp-nonce" nonce="{nonce}">"#);
+    let html = hawker_studio::page().unwrap_or_else(|| hawker_studio::MISSING_PAGE.into());
+    let policy = format!("{POLICY}; style-src 'self' 'nonce-{nonce}'");
+    let headers = [
+        (header::CONTENT_SECURITY_POLICY, policy.as_str()),
+        (header::CACHE_CONTROL, "no-store"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        // With no referrer at all, a browser may also withhold the Origin that a change needs.
+        (header::REFERRER_POLICY, "same-origin"),
+    ];
+    (headers, Html(html.replacen("<head>", &head, 1))).into_response()
+}
+
+async fn asset(Name(name): Name, uri: Uri, request: HeaderMap) -> Response {
+    let Some(file) = hawker_studio::asset(&name, takes_gzip(&request)) else { return no_route(uri).await };
+    let kind = match name.rsplit('.').next() {
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        _ => "application/octet-stream",
+    };
+    let headers = [
+        (header::CONTENT_TYPE, kind),
+        (header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
+        (header::VARY, "accept-encoding"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ];
+    (headers, file.is_gzipped.then_some([(header::CONTENT_ENCODING, "gzip")]), file.bytes).into_response()
+}
+
+fn takes_gzip(request: &HeaderMap) -> bool {
+    header_text(request, header::ACCEPT_ENCODING).unwrap_or_default().split(',').any(|coding| {
+        let (name, weight) = coding.split_once(';').unwrap_or((coding, ""));
+        name.trim().eq_ignore_ascii_case("gzip") && weight.trim().trim_start_matches("q=").parse() != Ok(0.0_f32)
+    })
+}

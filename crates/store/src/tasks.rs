@@ -1,0 +1,56 @@
+//! Tasks that wait for a payment. Anyone can make one, so they are few and short-lived.
+
+use hawker_expr::Value;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::sql::sql;
+use crate::{AgentId, Claim, Result, RunId, Store, TaskId};
+
+const LIFETIME: SignedDuration = SignedDuration::from_mins(10);
+const MOST_FOR_A_SENDER: u32 = 20;
+const MOST_IN_ALL: u32 = 1000;
+
+pub enum UnpaidTask {
+    Waiting(Value),
+    Declined,
+}
+
+impl Store {
+    /// Gives None if too many wait already, from this sender or in all.
+    pub async fn keep_task(
+        &self,
+        agent: &AgentId,
+        sender: &str,
+        input: &Value,
+        now: Timestamp,
+    ) -> Result<Option<TaskId>> {
+        let text = "INSERT INTO unpaid_tasks (id, agent_id, sender, input, expires_at) SELECT $1, $2, $3, $4, $5
+            WHERE (SELECT COUNT(*) FROM unpaid_tasks WHERE input IS NOT NULL AND expires_at > $6 AND sender = $3) < $7
+            AND (SELECT COUNT(*) FROM unpaid_tasks WHERE input IS NOT NULL AND expires_at > $6) < $8";
+        let id = TaskId::generate();
+        let insert = sql!(text, &id, agent, sender, input, now + LIFETIME, now, MOST_FOR_A_SENDER, MOST_IN_ALL);
+        Ok(self.writer.run(insert).await?.then_some(id))
+    }
+
+    pub async fn unpaid_task(&self, id: &TaskId, agent: &AgentId, now: Timestamp) -> Result<Option<UnpaidTask>> {
+        let find = "SELECT input FROM unpaid_tasks WHERE id = $1 AND agent_id = $2 AND expires_at > $3";
+        let input = sql!(find, id, agent, now).first(&self.readers, |row| row.get::<Option<Value>>("input")).await?;
+        Ok(input.map(|input| input.map_or(UnpaidTask::Declined, UnpaidTask::Waiting)))
+    }
+
+    pub async fn decline_task(&self, id: &TaskId) -> Result<()> {
+        self.writer.run(sql!("UPDATE unpaid_tasks SET input = NULL WHERE id = $1", id)).await.map(drop)
+    }
+
+    /// A new run holds `claim` already. One that the payment had bought before is given it here.
+    pub async fn hand_task_to(&self, id: &TaskId, claim: &Claim, run: &RunId) -> Result<()> {
+        let bind = "INSERT INTO claims (digest, run_id, input_hash, expires_at) VALUES ($1, $2, $3, $4)
+            ON CONFLICT DO NOTHING";
+        let bind = sql!(bind, &claim.digest, run, &claim.input_hash, claim.expires_at);
+        self.writer.run_all(vec![bind, sql!("DELETE FROM unpaid_tasks WHERE id = $1", id)]).await
+    }
+
+    pub async fn delete_expired_tasks(&self, now: Timestamp) -> Result<()> {
+        self.delete_all("unpaid_tasks", "id", "expires_at <= $1", now.as_millisecond()).await
+    }
+}

@@ -1,0 +1,31 @@
+// Money, times and durations as the studio writes them.
+
+const USDC = new Intl.NumberFormat("en", { minimumFractionDigits: 2, maximumFractionDigits: 6 });
+const DATE_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const RELATIVE = new Intl.RelativeTimeFormat("en");
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+] as const;
+
+export function usdc(amount: number): string {
+  return `${USDC.format(amount)} USDC`;
+}
+
+export function dateTime(iso: string): string {
+  return DATE_TIME.format(new Date(iso));
+}
+
+export function relativeTime(iso: string): string {
+  const seconds = (Date.parse(iso) - Date.now()) / 1000;
+  const unit = UNITS.find(([, length]) => Math.abs(seconds) >= length);
+  if (unit) return RELATIVE.format(Math.round(seconds / unit[1]), unit[0]);
+  return seconds > 5 ? "in under a minute" : "just now";
+}
+
+export function duration(ms: number): string {
+  if (ms < 1) return "<1 ms";
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
+}

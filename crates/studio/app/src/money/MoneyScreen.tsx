@@ -1,0 +1,100 @@
+import { ChartColumn } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { path, useApi } from "../api";
+import { usdc } from "../format";
+import { Await, Card, Empty, Page } from "../ui/layout";
+import { AgentChart, DayChart, Legend } from "./charts";
+import { Ledger } from "./Ledger";
+import { byAgent, byDay, type DayTotal, lastDays, sum } from "./totals";
+import "./money.css";
+
+type Budget = { dailyBudgetUsdc: number; spentTodayUsdc: number };
+type Agent = Budget & { slug: string };
+type Today = { workspace: { dailyBudgetUsdc: number }; spentTodayUsdc: number };
+
+const PERIODS = [7, 30, 90];
+
+export default function MoneyScreen(): ReactNode {
+  const [period, setPeriod] = useState(30);
+  const [slug, setSlug] = useState("");
+  const days = lastDays(period);
+  const payments = path`api/payments?from=${days[0] ?? ""}` + (slug && path`&agent=${slug}`);
+  const totals = useApi<{ totals: DayTotal[] }>(`${payments}&limit=1`);
+  const agents = useApi<{ agents: Agent[] }>("api/agents?limit=1000").data?.agents ?? [];
+  const today = useApi<Today>("api/session").data;
+  const budget = slug ? agents.find((agent) => agent.slug === slug) : today && { ...today.workspace, ...today };
+  const filters = (
+    <>
+      <select aria-label="Agent" value={slug} onChange={(event) => setSlug(event.target.value)}>
+        <option value="">All agents</option>
+        {agents.map((agent) => (
+          <option key={agent.slug}>{agent.slug}</option>
+        ))}
+      </select>
+      <select aria-label="Period" value={period} onChange={(event) => setPeriod(Number(event.target.value))}>
+        {PERIODS.map((count) => (
+          <option key={count} value={count}>{`Last ${count} days`}</option>
+        ))}
+      </select>
+    </>
+  );
+  return (
+    <Page title="Money" lead="What your agents earn and what their runs spend, by UTC day." actions={filters}>
+      <Await loaded={totals}>
+        {({ totals }) => (
+          <>
+            <Figures totals={totals} budget={budget} />
+            <Card title="By day" actions={totals.length > 0 && <Legend />}>
+              {totals.length > 0 ? (
+                <DayChart days={byDay(totals, days)} />
+              ) : (
+                <Empty icon={ChartColumn} title="Nothing earned or spent in these days">
+                  Sales count as earned. Models, purchases and declared costs count as spent.
+                </Empty>
+              )}
+            </Card>
+            {totals.length > 0 && !slug && (
+              <Card title="By agent">
+                <AgentChart agents={byAgent(totals)} />
+              </Card>
+            )}
+            <Ledger payments={payments} />
+          </>
+        )}
+      </Await>
+    </Page>
+  );
+}
+
+function Figures({ totals, budget }: { totals: DayTotal[]; budget?: Budget }): ReactNode {
+  const { earned, spent, margin } = sum(totals);
+  return (
+    <div className="columns money-figures">
+      <Figure label="Earned" amount={earned}>
+        From sales that are paid
+      </Figure>
+      <Figure label="Spent" amount={spent}>
+        By all runs, sold or not
+      </Figure>
+      <Figure label="Margin" amount={margin}>
+        {earned > 0 && margin > 0 ? `${Math.round((margin / earned) * 100)}% of what was earned` : "Earned less spent"}
+      </Figure>
+      {budget && (
+        <Figure label="Spent today" amount={budget.spentTodayUsdc}>
+          <progress aria-label="Today's budget" max={budget.dailyBudgetUsdc} value={budget.spentTodayUsdc} />
+          of a budget of {usdc(budget.dailyBudgetUsdc)}
+        </Figure>
+      )}
+    </div>
+  );
+}
+
+function Figure({ label, amount, children }: { label: string; amount: number; children: ReactNode }): ReactNode {
+  return (
+    <section className="card" aria-label={label}>
+      <h2 className="muted">{label}</h2>
+      <strong className={amount < 0 ? "loss" : undefined}>{usdc(amount)}</strong>
+      <small className="muted">{children}</small>
+    </section>
+  );
+}

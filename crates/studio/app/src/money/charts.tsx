@@ -1,0 +1,103 @@
+import type { ReactNode } from "react";
+import { usdc } from "../format";
+import type { Labelled } from "./totals";
+
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [980, 230, 60, 12, 10, 26];
+const MOST_LABELS = 10;
+const TICK = new Intl.NumberFormat("en", { maximumFractionDigits: 7 });
+
+/** Round values that span `low` to `high`. */
+function ticks(low: number, high: number): number[] {
+  const rough = (high - low || 1) / 4;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+  const first = Math.floor(low / step);
+  const last = Math.max(Math.ceil(high / step), first + 1);
+  return Array.from({ length: last - first + 1 }, (_, index) => (first + index) * step);
+}
+
+function describe({ label, earned, spent, margin }: Labelled): string {
+  return `${label}: earned ${usdc(earned)}, spent ${usdc(spent)}, margin ${usdc(margin)}`;
+}
+
+export function DayChart({ days }: { days: Labelled[] }): ReactNode {
+  const values = days.flatMap(({ earned, spent, margin }) => [earned, spent, margin]);
+  const marks = ticks(Math.min(0, ...values), Math.max(...values));
+  const [low, high] = [Math.min(...marks), Math.max(...marks)];
+  const y = (value: number): number => TOP + ((high - value) / (high - low)) * (HEIGHT - TOP - BOTTOM);
+  const band = (WIDTH - LEFT - RIGHT) / days.length;
+  const x = (index: number): number => LEFT + (index + 0.5) * band;
+  const bar = Math.min(band * 0.34, 26);
+  const every = Math.ceil(days.length / MOST_LABELS);
+  return (
+    <svg className="chart" viewBox={`0 0 ${WIDTH} ${HEIGHT}`} aria-label="Earned, spent and margin by day, in USDC">
+      {marks.map((mark) => (
+        <g key={mark}>
+          <line className={mark === 0 ? "axis" : "grid"} x1={LEFT} x2={WIDTH - RIGHT} y1={y(mark)} y2={y(mark)} />
+          <text x={LEFT - 10} y={y(mark) + 4} textAnchor="end">
+            {TICK.format(mark)}
+          </text>
+        </g>
+      ))}
+      {days.map((day, index) => (
+        <g key={day.key} className="day">
+          <title>{describe(day)}</title>
+          <rect className="band" x={x(index) - band / 2} y={TOP} width={band} height={y(low) - TOP} />
+          <rect className="earned" x={x(index) - bar} y={y(day.earned)} width={bar} height={y(0) - y(day.earned)} />
+          <rect className="spent" x={x(index)} y={y(day.spent)} width={bar} height={y(0) - y(day.spent)} />
+          {(day.earned > 0 || day.spent > 0) && (
+            <circle className="margin" cx={x(index)} cy={y(day.margin)} r={Math.min(bar, 4.5)} />
+          )}
+          {(days.length - 1 - index) % every === 0 && (
+            <text x={x(index)} y={HEIGHT - 6} textAnchor="middle">
+              {day.label}
+            </text>
+          )}
+        </g>
+      ))}
+    </svg>
+  );
+}
+
+export function Legend(): ReactNode {
+  return (
+    <ul className="chart-legend">
+      <li className="earned">Earned</li>
+      <li className="spent">Spent</li>
+      <li className="margin">Margin</li>
+    </ul>
+  );
+}
+
+export function AgentChart({ agents }: { agents: Labelled[] }): ReactNode {
+  const most = Math.max(...agents.flatMap(({ earned, spent }) => [earned, spent]));
+  return (
+    <table aria-label="By agent">
+      <thead>
+        <tr>
+          <th>Agent</th>
+          <td className="agent-bars" />
+          <th className="number">Earned</th>
+          <th className="number">Spent</th>
+          <th className="number">Margin</th>
+        </tr>
+      </thead>
+      <tbody>
+        {agents.map(({ key, label, earned, spent, margin }) => (
+          <tr key={key}>
+            <td>{label}</td>
+            <td>
+              <svg className="chart" height={18} aria-hidden="true">
+                <rect className="earned" width={`${(earned / most) * 100}%`} height={8} rx={2} />
+                <rect className="spent" y={10} width={`${(spent / most) * 100}%`} height={8} rx={2} />
+              </svg>
+            </td>
+            <td className="number">{usdc(earned)}</td>
+            <td className="number">{usdc(spent)}</td>
+            <td className={margin < 0 ? "number loss" : "number"}>{usdc(margin)}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,100 @@
+// What anyone may know of a public agent. It needs no session.
+
+import { SearchX } from "lucide-react";
+import { Fragment, type ReactNode } from "react";
+import { ApiError, path, useApi } from "../api";
+import { usdc } from "../format";
+import logo from "../icon.svg";
+import type { Json } from "../json";
+import { Await, Card, Empty, Page } from "../ui/layout";
+import { callSnippets } from "../ui/snippets";
+import { Code, Snippets } from "../ui/values";
+import { Schema } from "./Schema";
+import "./public.css";
+
+type Entry = {
+  slug: string;
+  name: string | null;
+  description: string | null;
+  inputSchema: Json;
+  inputExample: Json;
+  outputSchema: Json;
+  priceUsdc: number;
+  paymentState: keyof typeof TERMS;
+  urls: Record<keyof typeof ADDRESSES, string | null>;
+};
+
+const TERMS = {
+  free: "No account or key is needed.",
+  preview: "Every call is a free dry run, for now.",
+  "payment-enabled": "For each call, paid over x402.",
+};
+const ADDRESSES = { run: "HTTP", mcp: "MCP server", card: "A2A card", webhook: "Signed webhook" };
+
+export default function PublicPage({ slug }: { slug: string }): ReactNode {
+  const loaded = useApi<Entry>(path`api/catalog/${slug}`);
+  return (
+    <main className="public">
+      {loaded.error instanceof ApiError && loaded.error.status === 404 ? (
+        <Page title={slug}>
+          <Card>
+            <Empty icon={SearchX} title="No public agent has this name">
+              Check the address, or ask whoever gave it to you.
+            </Empty>
+          </Card>
+        </Page>
+      ) : (
+        <Await loaded={loaded}>{(agent) => <Agent {...agent} />}</Await>
+      )}
+      <footer className="row muted">
+        <img src={logo} alt="" width={18} height={18} />
+        Served by Hawker
+      </footer>
+    </main>
+  );
+}
+
+function Agent({ slug, name, description, urls, paymentState, ...agent }: Entry): ReactNode {
+  const priceUsdc = paymentState === "payment-enabled" ? agent.priceUsdc : 0;
+  const price = (
+    <p className="public-price">
+      <strong>{priceUsdc > 0 ? usdc(priceUsdc) : paymentState === "preview" ? "Preview" : "Free"}</strong>
+      <span className="muted">{TERMS[paymentState]}</span>
+    </p>
+  );
+  const input = agent.inputExample ?? {};
+  const addresses = Object.entries(ADDRESSES).map(([kind, label]) => ({ label, url: urls[kind as keyof typeof urls] }));
+  return (
+    <Page title={name ?? slug} lead={description} actions={price}>
+      {urls.run && (
+        <Card title="Call it">
+          <Snippets snippets={callSnippets({ slug, runUrl: urls.run, input, isPublic: true, priceUsdc })} />
+          {priceUsdc > 0 && (
+            <p className="muted">A call without a payment is answered with 402 and the terms. Any x402 client can pay them.</p>
+          )}
+        </Card>
+      )}
+      <div className="columns">
+        <Schema title="Input" schema={agent.inputSchema} />
+        <Schema title="Output" schema={agent.outputSchema} />
+      </div>
+      {addresses.some(({ url }) => url) && (
+        <Card title="Addresses">
+          <dl className="facts">
+            {addresses.map(
+              ({ label, url }) =>
+                url && (
+                  <Fragment key={label}>
+                    <dt>{label}</dt>
+                    <dd>
+                      <Code text={url} label={`${label} address`} />
+                    </dd>
+                  </Fragment>
+                ),
+            )}
+          </dl>
+        </Card>
+      )}
+    </Page>
+  );
+}

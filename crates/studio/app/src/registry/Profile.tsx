@@ -1,0 +1,151 @@
+import { ArrowLeft, MessageSquareDashed } from "lucide-react";
+import { Fragment, type ReactNode } from "react";
+import { Link } from "wouter";
+import { path, useApi } from "../api";
+import { duration } from "../format";
+import { Await, Card, Empty, Page } from "../ui/layout";
+import { Badge, Time } from "../ui/values";
+import { Capabilities, type Listing, Marks, orgOf, Score } from "./listing";
+
+type Term = { weight: number; value: number | null; parties?: number };
+type Rating = { rater_agent_id: string | null; score: number; success: boolean; counted: boolean; created_at: string };
+type Details = Listing & {
+  trust_terms: { start: Term; workspaces: Term; lone_agents: Term; penalty: number };
+  ratings_received: Rating[];
+};
+
+export function Profile({ id }: { id: string }): ReactNode {
+  const loaded = useApi<Details>(path`agent/${id}`);
+  const back = (
+    <Link className="button" href="/registry">
+      <ArrowLeft size={15} aria-hidden />
+      Registry
+    </Link>
+  );
+  return (
+    <Page title={loaded.data?.agent_id ?? id} lead={loaded.data?.specialty} actions={back}>
+      <Await loaded={loaded}>
+        {(agent) => (
+          <>
+            <div className="columns">
+              <Terms agent={agent} />
+              <Facts agent={agent} />
+            </div>
+            <Ratings ratings={agent.ratings_received} />
+          </>
+        )}
+      </Await>
+    </Page>
+  );
+}
+
+function Terms({ agent }: { agent: Details }): ReactNode {
+  const { start, workspaces, lone_agents, penalty } = agent.trust_terms;
+  const terms: [string, Term][] = [
+    [agent.verified ? "Start, as a verified agent" : "Start, as an unverified agent", start],
+    [`Reviews by orgs (${workspaces.parties ?? 0})`, workspaces],
+    [`Reviews by lone agents (${lone_agents.parties ?? 0})`, lone_agents],
+  ];
+  const allWeight = start.weight + workspaces.weight + lone_agents.weight;
+  return (
+    <Card title="Trust score" actions={<Marks listing={agent} />}>
+      <div className="trust">
+        <Score value={agent.trust_score} />
+        <p className="muted">Out of 100: the weighted mean of these values, less 2 for each review that it missed.</p>
+      </div>
+      <table aria-label="Terms of the score">
+        <thead>
+          <tr>
+            <th>Term</th>
+            <th className="number">Value</th>
+            <th className="number">Weight</th>
+            <th className="number">Points</th>
+          </tr>
+        </thead>
+        <tbody>
+          {terms.map(([name, { value, weight }]) => (
+            <tr key={name}>
+              <td>{name}</td>
+              <td className="number">{value?.toFixed(1) ?? "–"}</td>
+              <td className="number">{weight.toFixed(2)}</td>
+              <td className="number">{(((value ?? 0) * weight) / allWeight).toFixed(1)}</td>
+            </tr>
+          ))}
+          <tr>
+            <td colSpan={3}>Missed reviews</td>
+            <td className="number">{(-penalty).toFixed(1)}</td>
+          </tr>
+        </tbody>
+      </table>
+    </Card>
+  );
+}
+
+function Facts({ agent }: { agent: Details }): ReactNode {
+  const { observed_calls, observed_success_rate, observed_latency_ms } = agent.evidence;
+  const facts: Record<string, ReactNode> = {
+    Org: orgOf(agent),
+    Capabilities: agent.capabilities.length > 0 && <Capabilities listing={agent} />,
+    Protocol: agent.message_protocol,
+    Prices: agent.routing.price_schedule.map(({ task, price }) => `${task}: ${JSON.stringify(price)}`).join(", "),
+    "Paid by": agent.routing.settlement_rail.join(", "),
+    Contact: agent.contact_info,
+    "Calls observed": observed_calls > 0 ? `${observed_calls}, of which ${observed_success_rate}% succeeded` : "None",
+    "Mean latency": observed_latency_ms !== null && duration(observed_latency_ms),
+    "Last active": agent.last_active && <Time iso={agent.last_active} />,
+    Registered: <Time iso={agent.registered_at} />,
+  };
+  return (
+    <Card title="Profile">
+      <dl className="facts">
+        {Object.entries(facts)
+          .filter(([, value]) => value)
+          .map(([name, value]) => (
+            <Fragment key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </Fragment>
+          ))}
+      </dl>
+    </Card>
+  );
+}
+
+function Ratings({ ratings }: { ratings: Rating[] }): ReactNode {
+  return (
+    <Card title="Newest reviews">
+      {ratings.length === 0 ? (
+        <Empty icon={MessageSquareDashed} title="No reviews yet">
+          Only an agent that has called it can review it.
+        </Empty>
+      ) : (
+        <table aria-label="Newest reviews">
+          <thead>
+            <tr>
+              <th>By</th>
+              <th>When</th>
+              <th>Outcome</th>
+              <th className="number">Score</th>
+            </tr>
+          </thead>
+          <tbody>
+            {ratings.map(({ rater_agent_id: rater, created_at, success, counted, score }, index) => (
+              // biome-ignore lint/suspicious/noArrayIndexKey: a review has no id, and the list is never reordered
+              <tr key={index}>
+                <td>{rater ? <Link href={path`/registry/${rater}`}>{rater}</Link> : "An unlisted agent"}</td>
+                <td>
+                  <Time iso={created_at} />
+                </td>
+                <td>
+                  <Badge tone={success ? "good" : "bad"}>{success ? "success" : "failure"}</Badge>{" "}
+                  {!counted && <small className="muted">not counted: the reviewer's standing is under 50</small>}
+                </td>
+                <td className="number">{score} / 10</td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,116 @@
+// The admin's view of every workspace's keys.
+
+import { KeyRound, Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api, path, useAction, useApi } from "../api";
+import { useSession } from "../shell/session";
+import { Button, Dialog, Field } from "../ui/controls";
+import { FormDialog } from "../ui/FormDialog";
+import { Await, Card, Empty, Failure, Notice } from "../ui/layout";
+import { usePaged } from "../ui/paging";
+import { Code, Time } from "../ui/values";
+
+type Workspace = { id: string; name: string };
+type Key = { id: string; hint: string; createdAt: string };
+type Issued = { workspace: Workspace; key: string };
+
+export function Keys(): ReactNode {
+  const [workspace, choose] = useState(useSession().workspace.id);
+  const workspaces = useApi<{ workspaces: Workspace[] }>("api/workspaces?limit=1000");
+  const keys = path`api/workspaces/${workspace}/keys`;
+  const page = usePaged<{ keys: Key[] }>(`${keys}?limit=100`);
+  const [issued, setIssued] = useState<Issued>();
+  const [doomed, setDoomed] = useState<Key>();
+  const [isNaming, setNaming] = useState(false);
+  const action = useAction();
+  const show = (issued: Issued): void => {
+    setIssued(issued);
+    choose(issued.workspace.id);
+    workspaces.reload();
+    page.reload();
+  };
+  const actions = (
+    <>
+      <select aria-label="Workspace" style={{ maxWidth: 240 }} value={workspace} onChange={(event) => choose(event.target.value)}>
+        {workspaces.data?.workspaces.map(({ id, name }) => (
+          <option key={id} value={id}>
+            {name}
+          </option>
+        ))}
+      </select>
+      <Button onClick={() => setNaming(true)}>New workspace</Button>
+      <Button icon={Plus} disabled={action.busy} onClick={() => action.run(() => api<Issued>("POST", keys).then(show))}>
+        New key
+      </Button>
+    </>
+  );
+  return (
+    <Card title="Keys" actions={actions}>
+      <Failure error={action.error ?? workspaces.error} />
+      <Await loaded={page}>{({ keys }) => <Table keys={keys} onRevoke={setDoomed} />}</Await>
+      {page.pager}
+      {isNaming && (
+        <FormDialog
+          title="New workspace"
+          submit="Create"
+          onSubmit={(field) => api<Issued>("POST", "api/workspaces", { body: { name: field("name") } }).then(show)}
+          onClose={() => setNaming(false)}
+        >
+          <Field label="Name" hint="It has flows, agents, secrets and a daily budget of its own." name="name" required />
+        </FormDialog>
+      )}
+      {issued && (
+        <Dialog title={`A new key for ${issued.workspace.name}`} onClose={() => setIssued(undefined)}>
+          <Notice tone="warn">Copy it now. It is shown only this once.</Notice>
+          <Code text={issued.key} label="key" />
+        </Dialog>
+      )}
+      {doomed && (
+        <FormDialog
+          title={`Revoke ${doomed.hint}…?`}
+          submit="Revoke"
+          look="danger"
+          onSubmit={() => api("DELETE", keys + path`/${doomed.id}`).then(page.reload)}
+          onClose={() => setDoomed(undefined)}
+        >
+          <p>It stops working at once, and whoever signed in with it is signed out.</p>
+        </FormDialog>
+      )}
+    </Card>
+  );
+}
+
+function Table({ keys, onRevoke }: { keys: Key[]; onRevoke: (key: Key) => void }): ReactNode {
+  if (keys.length === 0) {
+    return (
+      <Empty icon={KeyRound} title="This workspace has no issued keys">
+        Give each person or program a key of its own, and keep the admin key to yourself.
+      </Empty>
+    );
+  }
+  return (
+    <table aria-label="Keys">
+      <thead>
+        <tr>
+          <th>Key</th>
+          <th colSpan={2}>Issued</th>
+        </tr>
+      </thead>
+      <tbody>
+        {keys.map((key) => (
+          <tr key={key.id}>
+            <td className="mono">{key.hint}…</td>
+            <td>
+              <Time iso={key.createdAt} />
+            </td>
+            <td className="number">
+              <Button look="danger" onClick={() => onRevoke(key)}>
+                Revoke
+              </Button>
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,109 @@
+import { LockKeyhole, Pencil, Plus, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api, path } from "../api";
+import { Button, Field, IconButton } from "../ui/controls";
+import { FormDialog } from "../ui/FormDialog";
+import { Await, Card, Empty } from "../ui/layout";
+import { usePaged } from "../ui/paging";
+import { Badge, Time } from "../ui/values";
+
+type Secret = { name: string; hosts: string[]; updatedAt: string | null };
+type Task = { kind: "save"; secret?: Secret } | { kind: "delete"; secret: Secret };
+
+export function Secrets(): ReactNode {
+  const page = usePaged<{ secrets: Secret[] }>("api/secrets?limit=100");
+  const [task, start] = useState<Task>();
+  const close = (): void => {
+    start(undefined);
+    page.reload();
+  };
+  const add = (
+    <Button icon={Plus} look="primary" onClick={() => start({ kind: "save" })}>
+      New secret
+    </Button>
+  );
+  return (
+    <Card title="Secrets" actions={add}>
+      <Await loaded={page}>
+        {({ secrets }) =>
+          secrets.length > 0 ? (
+            <Table secrets={secrets} onTask={start} />
+          ) : (
+            <Empty icon={LockKeyhole} title="No secrets yet">
+              Keep an API token here, and write <code>{"{{secret.NAME}}"}</code> in a request. It is stored encrypted.
+            </Empty>
+          )
+        }
+      </Await>
+      {page.pager}
+      {task?.kind === "save" && <Save secret={task.secret} listed={page.data?.secrets ?? []} onClose={close} />}
+      {task?.kind === "delete" && (
+        <FormDialog
+          title={`Delete ${task.secret.name}?`}
+          submit="Delete"
+          look="danger"
+          onSubmit={() => api("DELETE", path`api/secrets/${task.secret.name}`)}
+          onClose={close}
+        >
+          <p>Flows and live agents that use it will fail until it is stored again.</p>
+        </FormDialog>
+      )}
+    </Card>
+  );
+}
+
+function Table({ secrets, onTask }: { secrets: Secret[]; onTask: (task: Task) => void }): ReactNode {
+  return (
+    <table aria-label="Secrets">
+      <thead>
+        <tr>
+          <th>Name</th>
+          <th>May be sent to</th>
+          <th colSpan={2}>Changed</th>
+        </tr>
+      </thead>
+      <tbody>
+        {secrets.map((secret) => (
+          <tr key={secret.name}>
+            <td className="mono">{secret.name}</td>
+            <td>{secret.hosts.join(", ") || <span className="muted">No host</span>}</td>
+            <td>{secret.updatedAt ? <Time iso={secret.updatedAt} /> : <Badge>set by the server's environment</Badge>}</td>
+            <td className="number">
+              {secret.updatedAt && (
+                <>
+                  <IconButton icon={Pencil} label={`Replace ${secret.name}`} onClick={() => onTask({ kind: "save", secret })} />
+                  <IconButton icon={Trash2} label={`Delete ${secret.name}`} onClick={() => onTask({ kind: "delete", secret })} />
+                </>
+              )}
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function Save({ secret, listed, onClose }: { secret?: Secret; listed: Secret[]; onClose: () => void }): ReactNode {
+  const save = async (field: (name: string) => string): Promise<unknown> => {
+    const name = secret?.name ?? field("name").trim();
+    if (!secret && listed.some((other) => other.name === name)) {
+      throw new Error(`${name} exists, and its value would be lost. Choose another name, or replace it from the list.`);
+    }
+    const body = { value: field("value"), hosts: field("hosts").match(/[^\s,]+/g) ?? [] };
+    return api("PUT", path`api/secrets/${name}`, { body });
+  };
+  return (
+    <FormDialog title={secret ? `Replace ${secret.name}` : "New secret"} submit="Save" onSubmit={save} onClose={onClose}>
+      {!secret && <Field label="Name" name="name" placeholder="SLACK_TOKEN" spellCheck={false} required />}
+      <Field label="Value" hint="It is never shown again." name="value" type="password" autoComplete="new-password" required />
+      <Field
+        label="Hosts"
+        hint="The only places that it may be sent to, with commas between: host, host:port or *.domain."
+        name="hosts"
+        placeholder="slack.com"
+        defaultValue={secret?.hosts.join(", ")}
+        spellCheck={false}
+      />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,43 @@
+// Signs in, then shows the shell.
+
+import { type ReactNode, useEffect, useState } from "react";
+import { Router } from "wouter";
+import { useHashLocation } from "wouter/use-hash-location";
+import { ApiError, api, SIGNED_OUT, useApi } from "../api";
+import { Loading } from "../ui/layout";
+import { Shell } from "./Shell";
+import { SignIn } from "./SignIn";
+import { type Session, SessionContext } from "./session";
+
+/** Spends the token of a sign-in link, and takes it out of the address and the history. */
+export async function followSignInLink(): Promise<Error | undefined> {
+  const token = location.hash.match(/^#\/sign-in\?token=(.+)/)?.[1];
+  if (!token) return;
+  history.replaceState(null, "", "#/");
+  return api("POST", "api/session", { body: { token } }).then(
+    () => undefined,
+    (error: Error) => error,
+  );
+}
+
+export function Studio({ linkError }: { linkError?: Error }): ReactNode {
+  const { data: session, error, reload } = useApi<Session>("api/session");
+  const [signedOut, setSignedOut] = useState(false);
+  useEffect(() => {
+    const signOut = (): void => setSignedOut(true);
+    window.addEventListener(SIGNED_OUT, signOut);
+    return () => window.removeEventListener(SIGNED_OUT, signOut);
+  }, []);
+  if (signedOut || (error && !session)) {
+    const unexpected = error instanceof ApiError && error.status === 401 ? undefined : error;
+    return <SignIn linkError={linkError ?? unexpected} onSignedIn={() => location.reload()} />;
+  }
+  if (!session) return <Loading />;
+  return (
+    <SessionContext value={session}>
+      <Router hook={useHashLocation}>
+        <Shell onSignOut={() => api("DELETE", "api/session").then(() => setSignedOut(true), reload)} />
+      </Router>
+    </SessionContext>
+  );
+}

@@ -1,0 +1,40 @@
+import type { ReactNode } from "react";
+import { useAction } from "../api";
+import { Button, Dialog } from "./controls";
+import { Failure } from "./layout";
+
+type Props = {
+  title: string;
+  submit: string;
+  look?: "primary" | "danger";
+  onSubmit: (field: (name: string) => string) => Promise<unknown>;
+  onClose: () => void;
+  children: ReactNode;
+};
+
+/** Closes when its work is done. After a refusal it shows the reason, and keeps what was typed. */
+export function FormDialog({ title, submit, look = "primary", onSubmit, onClose, children }: Props): ReactNode {
+  const action = useAction();
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <form
+        className="stack"
+        autoComplete="off"
+        onSubmit={(event) => {
+          event.preventDefault();
+          const form = new FormData(event.currentTarget);
+          action.run(() => onSubmit((name) => String(form.get(name) ?? "")).then(onClose));
+        }}
+      >
+        {children}
+        <Failure error={action.error} />
+        <div className="row end">
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" look={look} disabled={action.busy}>
+            {submit}
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

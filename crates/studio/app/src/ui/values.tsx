@@ -1,0 +1,50 @@
+// Showing values: badges, times, code and JSON.
+
+import { type ReactNode, useMemo, useState } from "react";
+import { dateTime, relativeTime } from "../format";
+import { prettyJson } from "../json";
+import { CopyButton, Tabs } from "./controls";
+import type { Tone } from "./layout";
+import type { Snippet } from "./snippets";
+
+const MOST_SHOWN = 100_000;
+
+export function Badge({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }): ReactNode {
+  return <span className={`badge ${tone}`}>{children}</span>;
+}
+
+export function Time({ iso }: { iso: string }): ReactNode {
+  return (
+    <time dateTime={iso} title={dateTime(iso)}>
+      {relativeTime(iso)}
+    </time>
+  );
+}
+
+/** Copying gives all of a text that is too long to show. */
+export function Code({ text, label }: { text: string; label: string }): ReactNode {
+  return (
+    <figure className="code" aria-label={label}>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+      <pre tabIndex={0}>{text.length > MOST_SHOWN ? `${text.slice(0, MOST_SHOWN)}\n… (copy for the rest)` : text}</pre>
+      <CopyButton text={text} label={`Copy ${label}`} />
+    </figure>
+  );
+}
+
+export function JsonView({ value, label }: { value: unknown; label: string }): ReactNode {
+  return <Code text={useMemo(() => prettyJson(value), [value])} label={label} />;
+}
+
+export function Snippets({ snippets }: { snippets: Snippet[] }): ReactNode {
+  const [chosen, choose] = useState("");
+  const shown = snippets.find(({ label }) => label === chosen) ?? snippets[0];
+  return (
+    shown && (
+      <div className="stack">
+        <Tabs label="Snippets" tabs={snippets.map(({ label }) => label)} current={shown.label} onChange={choose} />
+        <Code text={shown.text} label={`${shown.label} snippet`} />
+      </div>
+    )
+  );
+}

@@ -1,0 +1,37 @@
+// Makes tool calls with the official TypeScript client, and prints what it saw.
+// Standard input is {url, key, command (to go through `hawker mcp`), calls: [{name, arguments, _meta}]}.
+
+import { json } from "node:stream/consumers";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+
+const { url, command, key, calls } = await json(process.stdin);
+const headers = key ? { Authorization: `Bearer ${key}` } : {};
+const transport = command
+  ? new StdioClientTransport({ command, args: ["mcp"], env: { HAWKER_URL: url, HAWKER_KEY: key } })
+  : new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit: { headers } });
+const seen = { results: [], tools: [], listChanges: 0 };
+
+// The client tells only its transport which revision was agreed on.
+const setVersion = transport.setProtocolVersion?.bind(transport);
+transport.setProtocolVersion = (version) => {
+  seen.version = version;
+  setVersion?.(version);
+};
+
+const client = new Client({ name: "test", version: "1" });
+client.setNotificationHandler(ToolListChangedNotificationSchema, () => {
+  seen.listChanges += 1;
+});
+await client.connect(transport);
+for (const call of calls) seen.results.push(await client.callTool(call));
+let cursor;
+do {
+  const page = await client.listTools({ cursor });
+  seen.tools.push(...page.tools.map((tool) => tool.name));
+  cursor = page.nextCursor;
+} while (cursor);
+await client.close();
+console.log(JSON.stringify(seen));
