@@ -1,0 +1,92 @@
+// The canvas that the editor and the run screen share.
+
+import {
+  Background,
+  type Edge,
+  type OnEdgesChange,
+  type OnNodesChange,
+  Panel,
+  ReactFlow,
+  type ReactFlowProps,
+  useReactFlow,
+} from "@xyflow/react";
+import "@xyflow/react/base.css";
+import { Maximize, Minus, Plus } from "lucide-react";
+import { memo, type ReactNode, useCallback, useState } from "react";
+import { IconButton } from "../ui/controls";
+import "./canvas.css";
+import { type Card, cardsOf, type Drawing, reconciled, wiresOf } from "./elements";
+import { nodesOf, type Point } from "./flow";
+import { NODE_TYPES } from "./NodeCard";
+
+export const FIT = { padding: 0.14, maxZoom: 1 };
+
+type Props = ReactFlowProps<Card> & {
+  drawing: Drawing;
+  onSelected: (changes: { id: string; selected: boolean }[]) => void;
+  /** Called when a move ends. Until then positions stay in here, and nothing outside renders. */
+  onMoved?: (positions: Map<string, Point>) => void;
+};
+
+export function Graph({ drawing, onSelected, onMoved, children, ...rest }: Props): ReactNode {
+  const [shown, show] = useState<{ of?: Drawing; cards: Card[]; wires: Edge[] }>({ cards: [], wires: [] });
+  if (shown.of !== drawing) {
+    const held = new Map(shown.cards.filter((card) => card.dragging).map((card) => [card.id, card.position]));
+    const cards = cardsOf(drawing).map((card) => ({ ...card, position: held.get(card.id) ?? card.position }));
+    show({ of: drawing, cards: reconciled(shown.cards, cards), wires: reconciled(shown.wires, wiresOf(drawing)) });
+  }
+  const onEdgesChange = useCallback<OnEdgesChange>(
+    (changes) => {
+      const selections = changes.getByType("select");
+      if (selections.length > 0) onSelected(selections);
+    },
+    [onSelected],
+  );
+  const onNodesChange = useCallback<OnNodesChange<Card>>(
+    (changes) => {
+      show((before) => ({ ...before, cards: changes.applyTo(before.cards) }));
+      const selections = changes.getByType("select");
+      if (selections.length > 0) onSelected(selections);
+      const moves = changes
+        .getByType("position")
+        .flatMap(({ id, position, dragging }) => (position && !dragging ? [[id, position] as const] : []));
+      if (moves.length > 0) onMoved?.(new Map(moves));
+    },
+    [onSelected, onMoved],
+  );
+  const [startsFull] = useState(() => nodesOf(drawing.flow).length > 0);
+  return (
+    <ReactFlow
+      className="graph"
+      aria-label="Canvas"
+      nodes={shown.cards}
+      edges={shown.wires}
+      nodeTypes={NODE_TYPES}
+      onNodesChange={onNodesChange}
+      onEdgesChange={onEdgesChange}
+      fitView={startsFull}
+      fitViewOptions={FIT}
+      minZoom={0.1}
+      maxZoom={1.6}
+      panOnScroll
+      zoomOnDoubleClick={false}
+      deleteKeyCode={null}
+      {...rest}
+    >
+      <Background gap={16} size={1.2} />
+      <Zoom />
+      {children}
+    </ReactFlow>
+  );
+}
+
+const Zoom = memo(function Zoom(): ReactNode {
+  const { zoomIn, zoomOut, fitView } = useReactFlow();
+  return (
+    <Panel position="bottom-left" className="canvas-tools">
+      <IconButton icon={Minus} label="Zoom out" onClick={() => zoomOut({ duration: 150 })} />
+      <IconButton icon={Plus} label="Zoom in" onClick={() => zoomIn({ duration: 150 })} />
+      <IconButton icon={Maximize} label="Fit to view" onClick={() => fitView({ ...FIT, duration: 200 })} />
+    </Panel>
+  );
+});

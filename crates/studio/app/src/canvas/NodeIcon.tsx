@@ -1,0 +1,55 @@
+import {
+  Bot,
+  Box,
+  Braces,
+  CalendarClock,
+  Database,
+  Flag,
+  GitFork,
+  Globe,
+  type LucideIcon,
+  OctagonX,
+  Play,
+  Plug,
+  Repeat,
+  ScanText,
+  Server,
+  Sparkles,
+  Split,
+  Tags,
+  Webhook,
+  Workflow,
+} from "lucide-react";
+import type { ReactNode } from "react";
+
+/** Only looks: a type that is not here works as well, as a grey box. */
+const LOOKS = new Map<string, [LucideIcon, string]>([
+  ["input", [Play, "good"]],
+  ["webhook", [Webhook, "good"]],
+  ["schedule", [CalendarClock, "good"]],
+  ["output", [Flag, "accent"]],
+  ["transform", [Braces, "accent"]],
+  ["branch", [Split, "warn"]],
+  ["switch", [GitFork, "warn"]],
+  ["subflow", [Workflow, "warn"]],
+  ["loop", [Repeat, "warn"]],
+  ["fail", [OctagonX, "bad"]],
+  ["http", [Globe, "info"]],
+  ["agent.call", [Bot, "info"]],
+  ["mcp.tool", [Plug, "info"]],
+  ["upstream", [Server, "info"]],
+  ["state.get", [Database, "plain"]],
+  ["state.set", [Database, "plain"]],
+  ["llm", [Sparkles, "model"]],
+  ["ai.classify", [Tags, "model"]],
+  ["ai.extract", [ScanText, "model"]],
+]);
+
+export function NodeIcon({ type }: { type: string }): ReactNode {
+  const [Icon, hue] = LOOKS.get(type) ?? [Box, "plain"];
+  return (
+    <span className={`node-icon ${hue}`}>
+      <Icon size={17} aria-hidden />
+    </span>
+  );
+}

@@ -1,0 +1,107 @@
+// A flow as React Flow's nodes and edges.
+
+import type { Edge, Node } from "@xyflow/react";
+import { type Flow, type FlowNode, type Link, linksOf, nodesOf, paramsOf, textOf, titleOf } from "./flow";
+import { type Language, type NodeType, typeOf } from "./language";
+import { CARD, positionsOf } from "./layout";
+
+/** `status` is a step's, or `running`. `ports` are those that carried a value, if that is known. */
+export type NodeStatus = { status: string; caption?: string; ports?: string[] };
+
+export type CardData = {
+  title: string;
+  type: string;
+  gist: string;
+  isTrigger: boolean;
+  ports: string[];
+  wired: string[];
+  problems: string[];
+  status?: string;
+  caption?: string;
+};
+export type Card = Node<CardData, "card">;
+
+export type Drawing = {
+  flow: Flow;
+  language: Language;
+  statuses: Record<string, NodeStatus | undefined>;
+  selected: ReadonlySet<string>;
+  /** As the server found them. Otherwise a node has those of its type. */
+  ports?: Record<string, string[]>;
+  /** By node id or by a link's key. */
+  problems?: ReadonlyMap<string, string[]>;
+};
+
+export function own<T>(record: Record<string, T> | undefined, key: string): T | undefined {
+  return record && Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+/** The one parameter that says most about a node. */
+function gistOf(node: FlowNode, type?: NodeType): string {
+  const params = paramsOf(node);
+  const values = [...(type?.params.required ?? []).map((name) => params[name]), ...Object.values(params)];
+  const texts = values.map((value) => (Array.isArray(value) ? value.filter(textOf).join(", ") : textOf(value)));
+  return (texts.find(Boolean) ?? "").slice(0, 200).replace(/^https?:\/\//, "");
+}
+
+export function cardsOf({ flow, language, statuses, selected, ports, problems }: Drawing): Card[] {
+  const positions = positionsOf(flow);
+  const links = linksOf(flow);
+  const outgoing = Map.groupBy(links, ({ source }) => source);
+  const targets = new Set(links.map(({ target }) => target));
+  return nodesOf(flow).map((node) => {
+    const type = typeOf(language, node);
+    const wired = [...new Set(outgoing.get(node.id)?.map(({ port }) => port))];
+    const known = own(ports, node.id) ?? type?.ports.map(({ name }) => name) ?? ["result"];
+    const { status, caption } = own(statuses, node.id) ?? {};
+    const data: CardData = {
+      title: titleOf(node),
+      type: textOf(node.type),
+      gist: gistOf(node, type),
+      isTrigger: Boolean(type?.trigger) && !targets.has(node.id),
+      ports: [...new Set([...known, ...wired])].filter((port) => port !== "error"),
+      wired,
+      problems: problems?.get(node.id) ?? [],
+      status,
+      caption,
+    };
+    const position = positions.get(node.id) ?? { x: 0, y: 0 };
+    const ariaLabel = `Node ${data.title}`;
+    return { id: node.id, type: "card", ...CARD, position, data, ariaLabel, selected: selected.has(node.id) };
+  });
+}
+
+function carried({ source, port, target }: Link, statuses: Drawing["statuses"]): boolean {
+  const [from, to] = [own(statuses, source), own(statuses, target)];
+  if (from?.ports) return from.ports.includes(port);
+  return from?.status === (port === "error" ? "error" : "done") && to !== undefined && to.status !== "skipped";
+}
+
+export function wiresOf({ flow, statuses, selected, problems }: Drawing): Edge[] {
+  return linksOf(flow).map((link) => ({
+    id: link.key,
+    source: link.source,
+    sourceHandle: link.port,
+    target: link.target,
+    label: link.variable === "in" ? undefined : link.variable,
+    ariaLabel: `Edge from ${link.source} ${link.port} to ${link.target}`,
+    selected: selected.has(link.key),
+    className: [
+      link.port === "error" && "on-error",
+      carried(link, statuses) && "carried",
+      problems?.has(link.key) && "faulty",
+    ]
+      .filter(Boolean)
+      .join(" "),
+  }));
+}
+
+/** Keeps each element that has not changed, so that React Flow does not draw it again. */
+export function reconciled<T extends { id: string }>(before: T[], wanted: T[]): T[] {
+  const known = new Map(before.map((element) => [element.id, element]));
+  return wanted.map((element) => {
+    const old = known.get(element.id);
+    const merged = { ...old, ...element };
+    return old && JSON.stringify(old) === JSON.stringify(merged) ? old : merged;
+  });
+}

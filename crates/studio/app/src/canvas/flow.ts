@@ -1,0 +1,71 @@
+// Reading a flow file, which may be unfinished or wrong in any way.
+
+import { isObject, type Json, type JsonObject } from "../json";
+
+export type Flow = JsonObject;
+export type FlowNode = JsonObject & { id: string };
+export type Point = { x: number; y: number };
+/** An edge with its defaults filled in. No node has a `key` as its id. */
+export type Link = { key: string; source: string; port: string; target: string; variable: string };
+
+export function textOf(value: Json | undefined): string {
+  return typeof value === "string" ? value : "";
+}
+
+export function listOf(value: Json | undefined): Json[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function paramsOf(node: FlowNode): JsonObject {
+  return isObject(node.params) ? node.params : {};
+}
+
+export function titleOf(node: FlowNode): string {
+  return textOf(node.label) || node.id;
+}
+
+/** React Flow puts an id into selectors unescaped. Such an id is a problem of the flow, and is listed as one. */
+export function isNode(value: Json | undefined): value is FlowNode {
+  return isObject(value) && /^[^"\\\p{Cc}]+$/u.test(textOf(value.id));
+}
+
+export function nodesOf(flow: Flow): FlowNode[] {
+  const seen = new Set<string>();
+  return listOf(flow.nodes)
+    .filter(isNode)
+    .filter(({ id }) => !seen.has(id) && seen.add(id));
+}
+
+/** The edges as written or, in a file with none, those that chain its nodes. */
+export function edgesOf(flow: Flow): Json[] {
+  if (flow.edges != null) return listOf(flow.edges);
+  const ids = nodesOf(flow).map(({ id }) => id);
+  return ids.slice(1).map((target, before) => ({ source: ids[before] ?? "", target }));
+}
+
+export function linkOf(edge: Json): Link {
+  const fields = isObject(edge) ? edge : {};
+  const [source, port] = [textOf(fields.source), textOf(fields.sourceHandle) || "result"];
+  const [target, variable] = [textOf(fields.target), textOf(fields.targetHandle) || "in"];
+  return { key: JSON.stringify([source, port, target, variable]), source, port, target, variable };
+}
+
+/** The edges that can be drawn. */
+export function linksOf(flow: Flow): Link[] {
+  const ids = new Set(nodesOf(flow).map(({ id }) => id));
+  const links = new Map(edgesOf(flow).map((edge) => [linkOf(edge).key, linkOf(edge)]));
+  return [...links.values()].filter(({ source, target }) => ids.has(source) && ids.has(target));
+}
+
+export function positionOf({ position }: FlowNode): Point | undefined {
+  if (!isObject(position) || typeof position.x !== "number" || typeof position.y !== "number") return undefined;
+  return { x: position.x, y: position.y };
+}
+
+/** The nodes from which edges lead to this one. */
+export function upstreamOf(links: Link[], id: string): Set<string> {
+  const incoming = Map.groupBy(links, ({ target }) => target);
+  const found = new Set(incoming.get(id)?.map(({ source }) => source));
+  for (const node of found) for (const { source } of incoming.get(node) ?? []) found.add(source);
+  return found;
+}
