@@ -1,7 +1,9 @@
-// JSON in which a long whole number keeps every digit.
+// JSON in which a long whole number keeps every digit, and keys keep their order.
 
 /** A whole number that a double would round. `JSON.stringify` writes it as it was read. */
-export type LongNumber = { readonly rawJSON: string };
+export interface LongNumber {
+  readonly rawJSON: string;
+}
 export type Json = null | boolean | number | string | LongNumber | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
@@ -12,11 +14,28 @@ declare global {
   }
 }
 
+/** A plain object would put keys such as "404" first, in ascending order. Spreading this one does so again. */
+export function objectOf(entries: (readonly [string, Json])[]): JsonObject {
+  const object = Object.fromEntries(entries);
+  const keys = [...new Set(entries.map(([key]) => key))];
+  return Object.keys(object).every((key, at) => key === keys[at]) ? object : new Proxy(object, { ownKeys: () => keys });
+}
+
+function exact(_key: string, value: unknown, context?: { source?: string }): unknown {
+  const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
+  return isRounded && context?.source ? JSON.rawJSON(context.source) : value;
+}
+
 export function parseJson<T = Json>(text: string): T {
-  return JSON.parse(text, (_key, value: unknown, context?: { source?: string }) => {
-    const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
-    return isRounded && context?.source ? JSON.rawJSON(context.source) : value;
-  });
+  const parsed = JSON.parse(text, exact);
+  if (!/"\d+"\s*:/.test(text)) return parsed;
+  // With a mark before it, no key looks like a number while it is read.
+  const marked = text.replace(/"([^"\\]*(?:\\.[^"\\]*)*"(\s*:)?)/g, (all, rest, colon) => (colon ? `"~${rest}` : all));
+  return JSON.parse(marked, (key, value: unknown, context?: { source?: string }) =>
+    isObject(value)
+      ? objectOf(Object.entries(value).map(([name, inner]) => [name.slice(1), inner]))
+      : exact(key, value, context),
+  );
 }
 
 export function prettyJson(value: unknown): string {
