@@ -35,6 +35,13 @@ cases:
     expect:
       requests: { post: [], remember: [] }
 
+  - name: so does a repository with no issues
+    mocks:
+      seen: { result: null }
+      issues: { result: { body: [] } }
+    expect:
+      requests: { post: [] }
+
   - name: an issue that the model fails on is still listed
     mocks:
       seen: { result: null }

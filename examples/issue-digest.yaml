@@ -32,7 +32,7 @@ nodes:
       headers: { Accept: application/vnd.github+json, Authorization: "Bearer {{secret.GITHUB_TOKEN}}" }
       paginate:
         next: link
-        until: default(min(map(page.items, issue => issue.number)), 0) <= nodes.seen
+        until: min(map(page.items, issue => issue.number)) <= nodes.seen
 
   # GitHub lists pull requests among the issues.
   - id: fresh

@@ -23,6 +23,16 @@ cases:
       requests:
         announce: { json: { text: A guest paid 500 JPY on 1 January 2030 } }
 
+  - name: dinars have thousandths
+    input:
+      type: payment_intent.succeeded
+      created: 1893456000
+      data: { object: { customer: null, amount_received: 5120, currency: kwd } }
+    mocks: { announce: *ok }
+    expect:
+      requests:
+        announce: { json: { text: A guest paid 5.120 KWD on 1 January 2030 } }
+
   - name: other events are ignored
     input: { type: charge.refunded }
     expect:

@@ -17,32 +17,41 @@ nodes:
     params:
       condition: in.type == "payment_intent.succeeded"
 
+  - id: payment
+    type: transform
+    params:
+      expression: in.data.object
+
   - id: known
     type: branch
     params:
-      condition: in.data.object.customer
+      condition: in.customer
 
   - id: lookup
     type: http
     retry: { attempts: 3 }
     params:
-      url: https://api.stripe.com/v1/customers/{{in.data.object.customer}}
+      url: https://api.stripe.com/v1/customers/{{in.customer}}
       headers: { Authorization: "Bearer {{secret.STRIPE_KEY}}" }
       failOnStatus: true
 
-  # Amounts are in cents, except in currencies that have none. To Slack, `<` would open a link or a mention.
-  - id: facts
+  # Stripe counts in a currency's smallest unit, which is mostly a hundredth.
+  - id: amount
     type: transform
     params:
       expression: |
-        {
-          who: replace(replace(nodes.lookup.body.name || nodes.lookup.body.email || "A guest", "&", "&amp;"), "<", "&lt;"),
-          amount: contains("bif clp djf gnf jpy kmf krw mga pyg rwf vnd vuv xaf xof xpf", trigger.data.object.currency)
-            ? trigger.data.object.amount_received
-            : fixed(trigger.data.object.amount_received / 100, 2),
-          currency: upper(trigger.data.object.currency),
-          date: formatDate(trigger.created, "%-d %B %Y", "Europe/Berlin"),
-        }
+        contains(["bif", "clp", "djf", "gnf", "jpy", "kmf", "krw", "mga", "pyg", "rwf", "vnd", "vuv", "xaf", "xof", "xpf"], in.currency)
+          ? fixed(in.amount_received, 0)
+          : contains(["bhd", "jod", "kwd", "omr", "tnd"], in.currency)
+            ? fixed(in.amount_received / 1000, 3)
+            : fixed(in.amount_received / 100, 2)
+
+  # To Slack, `<` would open a link or a mention.
+  - id: who
+    type: transform
+    params:
+      expression: |
+        replace(replace(nodes.lookup.body.name || nodes.lookup.body.email || "A guest", "&", "&amp;"), "<", "&lt;")
 
   - id: announce
     type: http
@@ -50,13 +59,19 @@ nodes:
     params:
       method: POST
       url: "{{secret.SLACK_WEBHOOK_URL}}"
-      json: { text: "{{in.who}} paid {{in.amount}} {{in.currency}} on {{in.date}}" }
+      json:
+        text: >-
+          {{who}} paid {{amount}} {{upper(nodes.payment.currency)}}
+          on {{formatDate(trigger.created, "%-d %B %Y", "Europe/Berlin")}}
       failOnStatus: true
 
 edges:
   - { source: stripe, target: paid }
-  - { source: paid, sourceHandle: "true", target: known }
+  - { source: paid, sourceHandle: "true", target: payment }
+  - { source: payment, target: known }
+  - { source: payment, target: amount }
   - { source: known, sourceHandle: "true", target: lookup }
-  - { source: known, sourceHandle: "false", target: facts }
-  - { source: lookup, target: facts }
-  - { source: facts, target: announce }
+  - { source: known, sourceHandle: "false", target: who }
+  - { source: lookup, target: who }
+  - { source: who, target: announce, targetHandle: who }
+  - { source: amount, target: announce, targetHandle: amount }

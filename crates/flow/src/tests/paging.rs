@@ -67,6 +67,12 @@ async fn it_fails_rather_than_give_a_part_or_leave_the_origin() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn until_need_not_allow_for_an_empty_list_that_links_nowhere() {
+    let host = Mock::answering(|_| reply(200, &[JSON], "[]"));
+    assert_eq!(result(&list("paginate: { until: min(page.items) < in }", &host).await)["body"], json!([]));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_replay_fetches_only_the_pages_that_are_missing() {
     let (params, first) = ("paginate: { itemsPath: data }", Mock::answering(numbers));
     let whole = list(params, &first).await;
@@ -106,6 +112,13 @@ async fn a_page_becomes_its_readable_text() {
     assert_eq!(as_text("text/html", *b"<meta charset=windows-1251><p>\xf7\xe0\xe9").await, "чай");
     assert_eq!(as_text("text/plain", "a <b> c").await, "a <b> c");
     assert_eq!(as_text("application/json", "[\"<b>\"]").await, json!(["<b>"]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tag_that_closes_itself_does_not_swallow_the_page() {
+    for empty in ["<svg><title/><style/><svg/></svg>", "<script src='a.js'/>", "<iframe/>", "<textarea/>", "<svg/>"] {
+        assert_eq!(as_text("text/html", format!("<p>One{empty}<p>Two<br/>3")).await, "One\n\nTwo\n3", "{empty}");
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,7 +1,7 @@
 //! The readable text of a page. It reads tokens and builds no tree, so depth costs nothing.
 
 use encoding_rs::{Encoding, UTF_8};
-use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
+use html5gum::{DefaultEmitter, StartTag, State, Token, Tokenizer};
 
 use crate::media_type;
 
@@ -45,7 +45,15 @@ fn attribute<'a>(tag: &'a StartTag<()>, name: &str) -> Option<&'a str> {
 fn tokens(page: &[u8]) -> impl Iterator<Item = Token> {
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
-    Tokenizer::new_with_emitter(page, emitter).flatten()
+    let mut tokenizer = Tokenizer::new_with_emitter(page, emitter);
+    std::iter::from_fn(move || {
+        let Ok(token) = tokenizer.next()?;
+        // An icon's `<title/>` or XHTML's `<script/>` has no end tag, so its raw text would be the rest of the page.
+        if matches!(&token, Token::StartTag(tag) if tag.self_closing) {
+            tokenizer.set_state(State::Data);
+        }
+        Some(token)
+    })
 }
 
 pub(super) fn text(page: &str) -> String {
@@ -87,10 +95,9 @@ impl Writer {
     fn open(&mut self, tag: &StartTag<()>) {
         let name = tag.name.as_slice();
         match (&mut self.hidden, name) {
-            (_, b"svg") if tag.self_closing => {}
-            (Some((hidden, depth)), _) => *depth += usize::from(hidden == name),
+            (Some((hidden, depth)), _) => *depth += usize::from(hidden == name && !tag.self_closing),
             (None, b"script" | b"style" | b"template" | b"svg" | b"noscript" | b"iframe" | b"noembed") => {
-                self.hidden = Some((name.to_vec(), 1));
+                self.hidden = (!tag.self_closing).then(|| (name.to_vec(), 1));
             }
             (None, _) => {
                 self.open_pres += usize::from(name == b"pre");

@@ -118,12 +118,15 @@ impl Pager {
     }
 
     fn next(&self, scope: &dyn Scope, headers: &Value) -> Result<Option<String>, Failure> {
+        let linked = headers.get(LINK).and_then(Value::as_str).and_then(link::next);
+        // The last page may be empty, which `until` should not have to allow for.
+        if self.next.is_none() && linked.is_none() {
+            return Ok(None);
+        }
         if self.until.as_ref().map(|until| until.eval(scope)).transpose()?.is_some_and(|stop| stop.is_truthy()) {
             return Ok(None);
         }
-        let Some(next) = &self.next else {
-            return Ok(headers.get(LINK).and_then(Value::as_str).and_then(link::next).map(str::to_owned));
-        };
+        let Some(next) = &self.next else { return Ok(linked.map(str::to_owned)) };
         match next.eval(scope)? {
             end if !end.is_truthy() => Ok(None),
             Value::String(url) => Ok(Some(url.to_string())),

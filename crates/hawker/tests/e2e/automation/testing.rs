@@ -115,8 +115,9 @@ nodes:
   - { id: pick, type: ai.extract, params: { fields: { x: X, y: Y } } }
   - { id: ocr, type: upstream, params: { name: ocr, path: /read } }
   - { id: hire, type: agent.call, params: { agentId: translator, maxPriceUsdc: 0.05 } }
+  - { id: tool, type: mcp.tool, params: { url: 'https://a.invalid/', tool: find, arguments: { q: '{{in.body}}' } } }
   - { id: page, type: http, params: { url: '{{secret.URL}}', as: text, form: { q: 'a b' }, method: POST } }
-  - { id: all, type: transform, params: { expression: '[nodes.sort, nodes.hire.paidUsdc, in.body]' } }
+  - { id: all, type: transform, params: { expression: '[nodes.sort, nodes.hire.paidUsdc, nodes.tool, in.body]' } }
   - { id: reply, type: output }
 ";
     let cases = "
@@ -128,15 +129,17 @@ nodes:
       pick: &x { result: { x: 1 } }
       ocr: &read { result: text }
       hire: { result: { body: Text, paidUsdc: 0.02 } }
+      tool: { result: found }
       page: { result: { body: <p>Hi</p> } }
     expect:
-      result: [{ label: b, value: hello }, 0.02, Hi]
+      result: [{ label: b, value: hello }, 0.02, found, Hi]
       maxCostUsdc: 0.03
       requests:
         keep: { key: k, value: first! }
         write: { model: big, prompt: Say first! }
         ocr: { path: /read, json: { x: 1, y: null } }
         hire: [{ agentId: translator, input: text }]
+        tool: [{ tool: find, arguments: { q: Text } }]
         page: { url: '***', form: { q: a b } }
   - name: a label that the node does not have
     mocks: { seen: *nothing, write: *said, sort: { result: { label: c } } }
