@@ -52,7 +52,7 @@ pub use local::run_locally;
 pub use metrics::duration_histogram;
 pub use paywall::{Quote, RunPayment, Tender};
 pub use retention::Retention;
-pub use run::{Event, RecordedStep, RunDetail, RunListing, RunObject, Stage, Started, Task};
+pub use run::{Event, LoopItem, RecordedStep, RunDetail, RunListing, RunObject, Stage, Started, Task};
 pub use secrets::SecretListing;
 pub use sessions::Session;
 pub use webhook::{Delivery, GITHUB_SIGNATURE, Sender, Unverified, Verified, sign_webhook};

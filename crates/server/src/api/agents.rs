@@ -91,10 +91,17 @@ struct AgentView {
     flow_id: String,
     name: Option<String>,
     description: Option<String>,
+    schedule: Option<ScheduleView>,
     /// When its schedule fires next, if it has one.
     next_run_at: Option<String>,
     worst_case_cost_usdc: Usdc,
     spent_today_usdc: Usdc,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ScheduleView {
+    cron: String,
+    timezone: String,
 }
 
 impl AgentView {
@@ -109,6 +116,9 @@ impl AgentView {
             flow_id: agent.flow_id().into(),
             name: program.name().map(Into::into),
             description: program.description().map(Into::into),
+            schedule: program
+                .schedule()
+                .map(|schedule| ScheduleView { cron: schedule.cron().into(), timezone: schedule.timezone().into() }),
             next_run_at: next_run.map(|time| time.to_string()),
             worst_case_cost_usdc: app.runtime.config().worst_case_cost(&program),
             spent_today_usdc: app.runtime.spent_today(agent.id().as_str()).await?,
@@ -117,9 +127,12 @@ impl AgentView {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct AgentReply {
     agent: AgentView,
     urls: Urls,
+    /// The `example` of its `input` node.
+    input_example: Option<serde_json::Value>,
     webhook: Option<Webhook>,
     /// Newest first.
     versions: Vec<Version>,
@@ -137,12 +150,14 @@ struct Webhook {
 
 impl AgentReply {
     pub async fn new(app: &App, agent: &Agent, new_secret: Option<&SecretString>) -> Result<Self> {
-        let urls = Urls::new(app, agent, &*app.runtime.program(agent).await?);
+        let program = app.runtime.program(agent).await?;
+        let urls = Urls::new(app, agent, &program);
         let secret = new_secret.map(|secret| secret.expose_secret().into());
         let webhook = urls.webhook.clone().map(|url| Webhook { url, secret });
         Ok(Self {
             agent: AgentView::new(app, agent).await?,
             urls,
+            input_example: program.input_example().cloned(),
             webhook,
             versions: app.runtime.versions(agent).await?,
             warnings: Vec::new(),
@@ -152,9 +167,21 @@ impl AgentReply {
 
 page!(Agents { agents: AgentView });
 
-async fn list(State(app): State<App>, Owner(workspace): Owner, Query(paging): Query<Paging>) -> Result<Json<Agents>> {
-    let mut own =
-        app.runtime.agents(paging.after(), paging.to_fetch()? as usize, |agent| *agent.workspace() == workspace);
+#[derive(Deserialize, JsonSchema)]
+struct AgentFilter {
+    /// A flow's id. A flow has at most one agent.
+    flow: Option<String>,
+}
+
+async fn list(
+    State(app): State<App>,
+    Owner(workspace): Owner,
+    Query(AgentFilter { flow }): Query<AgentFilter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Agents>> {
+    let is_wanted =
+        |agent: &Agent| *agent.workspace() == workspace && flow.as_deref().is_none_or(|flow| flow == agent.flow_id());
+    let mut own = app.runtime.agents(paging.after(), paging.to_fetch()? as usize, is_wanted);
     let next_cursor = paging.cut(&mut own, |agent| agent.slug())?;
     let mut agents = Vec::new();
     for agent in own {

@@ -10,10 +10,10 @@ use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
 use hawker_expr::Value;
-use hawker_flow::RunStatus;
-use hawker_runtime::{Event, RunDetail, RunFilter, RunListing, RunObject};
+use hawker_flow::{RunStatus, StepStatus};
+use hawker_runtime::{Error, Event, LoopItem, RecordedStep, RunDetail, RunFilter, RunListing, RunObject};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::calls::{RunHeaders, RunReply};
@@ -28,6 +28,9 @@ pub fn routes() -> ApiRouter<App> {
     ApiRouter::new()
         .api_route("/api/runs", get_with(list, about("listRuns", "List runs, newest first")))
         .api_route("/api/runs/{id}", get_with(get, about("getRun", "Read a run with its steps")))
+        .api_route("/api/runs/{id}/flows", get_with(flows, about("getRunFlows", "Read the flows that a run ran")))
+        .api_route("/api/runs/{id}/steps", get_with(steps, about("getRunSteps", "Read the steps of one nested flow")))
+        .api_route("/api/runs/{id}/items", get_with(items, about("listLoopItems", "List the items of a run's loop")))
         .api_route("/api/runs/{id}/events", get_with(events, describe_events))
         .api_route("/api/runs/{id}/test", get_with(export, about("exportRun", "Make a test file from a run")))
         .api_route("/api/runs/{id}/cancel", post_with(cancel, about("cancelRun", "Stop a run")))
@@ -69,8 +72,93 @@ async fn list(
     Ok(Json(Runs { next_cursor: paging.cut(&mut runs, |run| run.run_id.as_str())?, runs }))
 }
 
-async fn get(State(app): State<App>, Owner(workspace): Owner, Name(id): Name) -> Result<Json<RunDetail>> {
-    Ok(Json(app.runtime.run(&workspace, &id.as_str().into()).await?))
+#[derive(Deserialize, JsonSchema)]
+struct Depth {
+    /// `false` leaves out the steps inside loops and subflows.
+    nested: Option<bool>,
+}
+
+async fn get(
+    State(app): State<App>,
+    Owner(workspace): Owner,
+    Name(id): Name,
+    Query(Depth { nested }): Query<Depth>,
+) -> Result<Json<RunDetail>> {
+    let mut run = app.runtime.run(&workspace, &id.as_str().into()).await?;
+    if nested == Some(false) {
+        run.steps.retain(|step| step.is_directly_under(""));
+    }
+    Ok(Json(run))
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RunFlows {
+    /// The run's own flow, then every flow that it reaches.
+    flows: Vec<serde_json::Value>,
+}
+
+async fn flows(State(app): State<App>, Owner(workspace): Owner, Name(id): Name) -> Result<Json<RunFlows>> {
+    Ok(Json(RunFlows { flows: app.runtime.flows_of_run(&workspace, &id.as_str().into()).await? }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Frame {
+    /// The path of a subflow's step, or of a loop's item, such as `each/3`. The default is the top flow.
+    under: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RunSteps {
+    steps: Vec<RecordedStep>,
+}
+
+async fn steps(
+    State(app): State<App>,
+    Owner(workspace): Owner,
+    Name(id): Name,
+    Query(Frame { under }): Query<Frame>,
+) -> Result<Json<RunSteps>> {
+    let mut steps = app.runtime.run(&workspace, &id.as_str().into()).await?.steps;
+    steps.retain(|step| step.is_directly_under(under.as_deref().unwrap_or_default()));
+    Ok(Json(RunSteps { steps }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ItemFilter {
+    /// The path of the loop's step, such as `each`.
+    #[serde(rename = "loop")]
+    path: String,
+    status: Option<StepStatus>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct LoopItems {
+    items: Vec<LoopItem>,
+    /// The index of this page's last item. Null on the last page.
+    next_cursor: Option<String>,
+    /// How many items have begun, on all pages and whatever their status.
+    total: usize,
+    /// How many of those have failed.
+    failed: usize,
+}
+
+async fn items(
+    State(app): State<App>,
+    Owner(workspace): Owner,
+    Name(id): Name,
+    Query(ItemFilter { path, status }): Query<ItemFilter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<LoopItems>> {
+    let after = Some(paging.after()).filter(|cursor| !cursor.is_empty()).map(str::parse::<u64>).transpose();
+    let after = after.map_err(|_| Error::bad_request("`cursor` is the index of the item to go on after."))?;
+    let size = paging.to_fetch()? as usize - 1;
+    let mut items = app.runtime.loop_items(&workspace, &id.as_str().into(), &path).await?;
+    let (total, failed) = (items.len(), items.iter().filter(|item| item.status == StepStatus::Error).count());
+    items.retain(|item| Some(item.index) > after && status.is_none_or(|status| status == item.status));
+    let next_cursor = (items.len() > size).then(|| items[size - 1].index.to_string());
+    items.truncate(size);
+    Ok(Json(LoopItems { items, next_cursor, total, failed }))
 }
 
 async fn export(State(app): State<App>, Owner(workspace): Owner, Name(id): Name) -> Result<Json<Value>> {

@@ -27,7 +27,8 @@ function exact(_key: string, value: unknown, context?: { source?: string }): unk
 }
 
 export function parseJson<T = Json>(text: string): T {
-  const parsed = JSON.parse(text, exact);
+  // A reviver makes parsing many times slower.
+  const parsed = JSON.parse(text, /\d{16}/.test(text) ? exact : undefined);
   if (!/"\d+"\s*:/.test(text)) return parsed;
   // With a mark before it, no key looks like a number while it is read.
   const marked = text.replace(/"([^"\\]*(?:\\.[^"\\]*)*"(\s*:)?)/g, (all, rest, colon) => (colon ? `"~${rest}` : all));

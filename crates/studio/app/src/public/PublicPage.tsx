@@ -1,14 +1,14 @@
 // What anyone may know of a public agent. It needs no session.
 
 import { SearchX } from "lucide-react";
-import { Fragment, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { ApiError, path, useApi } from "../api";
 import { usdc } from "../format";
 import logo from "../icon.svg";
 import type { Json } from "../json";
 import { Await, Card, Empty, Page } from "../ui/layout";
-import { callSnippets } from "../ui/snippets";
-import { Code, Snippets } from "../ui/values";
+import { callSnippets, type Urls } from "../ui/snippets";
+import { Addresses, Snippets } from "../ui/values";
 import { Schema } from "./Schema";
 import "./public.css";
 
@@ -21,7 +21,7 @@ type Entry = {
   outputSchema: Json;
   priceUsdc: number;
   paymentState: keyof typeof TERMS;
-  urls: Record<keyof typeof ADDRESSES, string | null>;
+  urls: Urls;
 };
 
 const TERMS = {
@@ -29,7 +29,6 @@ const TERMS = {
   preview: "Every call is a free dry run, for now.",
   "payment-enabled": "For each call, paid over x402.",
 };
-const ADDRESSES = { run: "HTTP", mcp: "MCP server", card: "A2A card", webhook: "Signed webhook" };
 
 export default function PublicPage({ slug }: { slug: string }): ReactNode {
   const loaded = useApi<Entry>(path`api/catalog/${slug}`);
@@ -63,14 +62,15 @@ function Agent({ slug, name, description, urls, paymentState, ...agent }: Entry)
     </p>
   );
   const input = agent.inputExample ?? {};
-  const addresses = Object.entries(ADDRESSES).map(([kind, label]) => ({ label, url: urls[kind as keyof typeof urls] }));
   return (
     <Page title={name ?? slug} lead={description} actions={price}>
       {urls.run && (
         <Card title="Call it">
           <Snippets snippets={callSnippets({ slug, runUrl: urls.run, input, isPublic: true, priceUsdc })} />
           {priceUsdc > 0 && (
-            <p className="muted">A call without a payment is answered with 402 and the terms. Any x402 client can pay them.</p>
+            <p className="muted">
+              A call without a payment is answered with 402 and the terms. Any x402 client can pay them.
+            </p>
           )}
         </Card>
       )}
@@ -78,21 +78,9 @@ function Agent({ slug, name, description, urls, paymentState, ...agent }: Entry)
         <Schema title="Input" schema={agent.inputSchema} />
         <Schema title="Output" schema={agent.outputSchema} />
       </div>
-      {addresses.some(({ url }) => url) && (
+      {Object.values(urls).some(Boolean) && (
         <Card title="Addresses">
-          <dl className="facts">
-            {addresses.map(
-              ({ label, url }) =>
-                url && (
-                  <Fragment key={label}>
-                    <dt>{label}</dt>
-                    <dd>
-                      <Code text={url} label={`${label} address`} />
-                    </dd>
-                  </Fragment>
-                ),
-            )}
-          </dl>
+          <Addresses urls={urls} />
         </Card>
       )}
     </Page>

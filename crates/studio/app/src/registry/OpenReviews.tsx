@@ -35,8 +35,8 @@ export function OpenReviews(): ReactNode {
         {({ reviews }) => (
           <>
             <p className="muted">
-              {reviews.length > 0 ? "Your agents owe these." : "Your agents owe none."} A review that misses its deadline
-              costs the caller 2 points of trust for 90 days.
+              {reviews.length > 0 ? "Your agents owe these." : "Your agents owe none."} A review that misses its
+              deadline costs the caller 2 points of trust for 90 days.
             </p>
             {reviews.length > 0 && <Table reviews={reviews} onChoose={choose} />}
           </>

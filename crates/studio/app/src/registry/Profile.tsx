@@ -1,10 +1,10 @@
 import { ArrowLeft, MessageSquareDashed } from "lucide-react";
-import { Fragment, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { path, useApi } from "../api";
 import { duration } from "../format";
 import { Await, Card, Empty, Page } from "../ui/layout";
-import { Badge, Time } from "../ui/values";
+import { Badge, Facts, Time } from "../ui/values";
 import { Capabilities, type Listing, Marks, orgOf, Score } from "./listing";
 
 type Term = { weight: number; value: number | null; parties?: number };
@@ -29,7 +29,7 @@ export function Profile({ id }: { id: string }): ReactNode {
           <>
             <div className="columns">
               <Terms agent={agent} />
-              <Facts agent={agent} />
+              <About agent={agent} />
             </div>
             <Ratings ratings={agent.ratings_received} />
           </>
@@ -81,7 +81,7 @@ function Terms({ agent }: { agent: Details }): ReactNode {
   );
 }
 
-function Facts({ agent }: { agent: Details }): ReactNode {
+function About({ agent }: { agent: Details }): ReactNode {
   const { observed_calls, observed_success_rate, observed_latency_ms } = agent.evidence;
   const facts: Record<string, ReactNode> = {
     Org: orgOf(agent),
@@ -97,16 +97,7 @@ function Facts({ agent }: { agent: Details }): ReactNode {
   };
   return (
     <Card title="Profile">
-      <dl className="facts">
-        {Object.entries(facts)
-          .filter(([, value]) => value)
-          .map(([name, value]) => (
-            <Fragment key={name}>
-              <dt>{name}</dt>
-              <dd>{value}</dd>
-            </Fragment>
-          ))}
-      </dl>
+      <Facts facts={facts} />
     </Card>
   );
 }

@@ -31,7 +31,12 @@ export function Keys(): ReactNode {
   };
   const actions = (
     <>
-      <select aria-label="Workspace" style={{ maxWidth: 240 }} value={workspace} onChange={(event) => choose(event.target.value)}>
+      <select
+        aria-label="Workspace"
+        style={{ maxWidth: 240 }}
+        value={workspace}
+        onChange={(event) => choose(event.target.value)}
+      >
         {workspaces.data?.workspaces.map(({ id, name }) => (
           <option key={id} value={id}>
             {name}
@@ -56,7 +61,12 @@ export function Keys(): ReactNode {
           onSubmit={(field) => api<Issued>("POST", "api/workspaces", { body: { name: field("name") } }).then(show)}
           onClose={() => setNaming(false)}
         >
-          <Field label="Name" hint="It has flows, agents, secrets and a daily budget of its own." name="name" required />
+          <Field
+            label="Name"
+            hint="It has flows, agents, secrets and a daily budget of its own."
+            name="name"
+            required
+          />
         </FormDialog>
       )}
       {issued && (

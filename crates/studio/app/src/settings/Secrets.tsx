@@ -67,12 +67,22 @@ function Table({ secrets, onTask }: { secrets: Secret[]; onTask: (task: Task) =>
           <tr key={secret.name}>
             <td className="mono">{secret.name}</td>
             <td>{secret.hosts.join(", ") || <span className="muted">No host</span>}</td>
-            <td>{secret.updatedAt ? <Time iso={secret.updatedAt} /> : <Badge>set by the server's environment</Badge>}</td>
+            <td>
+              {secret.updatedAt ? <Time iso={secret.updatedAt} /> : <Badge>set by the server's environment</Badge>}
+            </td>
             <td className="number">
               {secret.updatedAt && (
                 <>
-                  <IconButton icon={Pencil} label={`Replace ${secret.name}`} onClick={() => onTask({ kind: "save", secret })} />
-                  <IconButton icon={Trash2} label={`Delete ${secret.name}`} onClick={() => onTask({ kind: "delete", secret })} />
+                  <IconButton
+                    icon={Pencil}
+                    label={`Replace ${secret.name}`}
+                    onClick={() => onTask({ kind: "save", secret })}
+                  />
+                  <IconButton
+                    icon={Trash2}
+                    label={`Delete ${secret.name}`}
+                    onClick={() => onTask({ kind: "delete", secret })}
+                  />
                 </>
               )}
             </td>
@@ -93,9 +103,21 @@ function Save({ secret, listed, onClose }: { secret?: Secret; listed: Secret[]; 
     return api("PUT", path`api/secrets/${name}`, { body });
   };
   return (
-    <FormDialog title={secret ? `Replace ${secret.name}` : "New secret"} submit="Save" onSubmit={save} onClose={onClose}>
+    <FormDialog
+      title={secret ? `Replace ${secret.name}` : "New secret"}
+      submit="Save"
+      onSubmit={save}
+      onClose={onClose}
+    >
       {!secret && <Field label="Name" name="name" placeholder="SLACK_TOKEN" spellCheck={false} required />}
-      <Field label="Value" hint="It is never shown again." name="value" type="password" autoComplete="new-password" required />
+      <Field
+        label="Value"
+        hint="It is never shown again."
+        name="value"
+        type="password"
+        autoComplete="new-password"
+        required
+      />
       <Field
         label="Hosts"
         hint="The only places that it may be sent to, with commas between: host, host:port or *.domain."

@@ -59,7 +59,7 @@ export function Shell({ onSignOut }: { onSignOut: () => void }): ReactNode {
               <Route path="/flows" component={Flows} />
               <Route path="/flows/:id">{({ id }) => <Editor key={id} id={id} />}</Route>
               <Route path="/runs" component={Runs} />
-              <Route path="/runs/:id">{({ id }) => <Run key={id} id={id} />}</Route>
+              <Route path="/runs/:id/*?">{({ id, "*": at }) => <Run key={id} id={id} at={at ?? ""} />}</Route>
               <Route path="/agents" component={Agents} />
               <Route path="/agents/:slug">{({ slug }) => <Agent key={slug} slug={slug} />}</Route>
               <Route path="/money" component={Money} />

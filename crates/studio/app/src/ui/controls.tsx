@@ -44,6 +44,21 @@ export function Field({
   );
 }
 
+export function Choice({
+  label,
+  hint,
+  ...select
+}: ComponentProps<"select"> & { label: string; hint?: string }): ReactNode {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      <select id={id} aria-describedby={hint && `${id}-hint`} {...select} />
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
+
 type TabsProps<T> = { label: string; tabs: readonly T[]; current: T; onChange: (tab: T) => void };
 
 export function Tabs<T extends string>({ label, tabs, current, onChange }: TabsProps<T>): ReactNode {

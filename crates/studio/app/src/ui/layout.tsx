@@ -67,7 +67,13 @@ export function Failure({ error }: { error?: Error }): ReactNode {
 }
 
 /** Shows what was read, or why it was not. */
-export function Await<T>({ loaded, children }: { loaded: Omit<Loaded<T>, "reload">; children: (data: T) => ReactNode }): ReactNode {
+export function Await<T>({
+  loaded,
+  children,
+}: {
+  loaded: Omit<Loaded<T>, "reload">;
+  children: (data: T) => ReactNode;
+}): ReactNode {
   return (
     <>
       <Failure error={loaded.error} />

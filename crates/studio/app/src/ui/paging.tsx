@@ -6,12 +6,13 @@ import { type Loaded, useApi } from "../api";
 import { Button } from "./controls";
 
 /** `list` is a path with a query. A new one starts at its first page. */
-export function usePaged<T>(list: string): Loaded<T> & { pager: ReactNode } {
+export function usePaged<T>(list: string, everyMs?: number): Loaded<T> & { pager: ReactNode } {
   const [trail, setTrail] = useState({ list, cursors: [] as string[] });
   const cursors = trail.list === list ? trail.cursors : [];
   const cursor = cursors.at(-1);
   const loaded = useApi<T & { nextCursor: string | null }>(
     cursor ? `${list}&cursor=${encodeURIComponent(cursor)}` : list,
+    everyMs,
   );
   const next = loaded.data?.nextCursor;
   const back = (): void => setTrail({ list, cursors: cursors.slice(0, -1) });

@@ -1,28 +1,66 @@
-// Lines to paste into a terminal or a program.
+// Lines to paste into a terminal.
 
 import type { Json } from "../json";
 
 export type Snippet = { label: string; text: string };
+export type Urls = Record<"run" | "webhook" | "mcp" | "card", string | null>;
+
+const JSON_TYPE = "-H 'Content-Type: application/json'";
 
 export function shellQuote(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
+function command(...lines: (string | false)[]): string {
+  return lines.filter(Boolean).join(" \\\n  ");
+}
+
+function quotedJson(value: unknown): string {
+  return shellQuote(JSON.stringify(value));
+}
+
+function serverOf(agentUrl: string): string {
+  return agentUrl.slice(0, agentUrl.lastIndexOf("/api/agents/"));
+}
+
 type Callable = { slug: string; runUrl: string; input: Json; isPublic: boolean; priceUsdc: number };
 
 export function callSnippets({ slug, runUrl, input, isPublic, priceUsdc }: Callable): Snippet[] {
-  const key = isPublic ? "" : ` \\\n  -H "Authorization: Bearer $HAWKER_KEY"`;
-  const body = shellQuote(JSON.stringify({ input }));
-  const server = shellQuote(runUrl.slice(0, runUrl.lastIndexOf("/api/agents/")));
+  const key = !isPublic && `-H "Authorization: Bearer $HAWKER_KEY"`;
+  const server = serverOf(runUrl);
   const price = priceUsdc > 0 ? ` --max-price ${priceUsdc}` : "";
+  const message = { messageId: "1", role: "ROLE_USER", parts: [{ data: input }] };
+  const rpc = { jsonrpc: "2.0", id: 1, method: "SendMessage", params: { message } };
+  const [a2a, mcp] = [runUrl.replace(/run$/, "a2a"), `${server}/mcp`].map(shellQuote);
   return [
-    {
-      label: "curl",
-      text: `curl ${shellQuote(runUrl)}${key} \\\n  -H 'Content-Type: application/json' \\\n  -d ${body}`,
-    },
+    { label: "HTTP", text: command(`curl ${shellQuote(runUrl)}`, key, JSON_TYPE, `-d ${quotedJson({ input })}`) },
     {
       label: "hawker",
-      text: `HAWKER_URL=${server} hawker call ${slug}${price} \\\n  --input ${shellQuote(JSON.stringify(input))}`,
+      text: command(`HAWKER_URL=${shellQuote(server)} hawker call ${slug}${price}`, `--input ${quotedJson(input)}`),
     },
+    {
+      label: "MCP",
+      text: `# The agent is the tool run_${slug}.\n${command(`claude mcp add --transport http hawker ${mcp}`, key)}`,
+    },
+    { label: "A2A", text: command(`curl ${a2a}`, key, `${JSON_TYPE} -H 'A2A-Version: 1.0'`, `-d ${quotedJson(rpc)}`) },
   ];
+}
+
+export function webhookSnippet(slug: string, url: string, scheme: string): Snippet {
+  const byProvider = [
+    "# Give the provider the webhook's address. This signs a delivery as it would.",
+    command(`HAWKER_URL=${shellQuote(serverOf(url))} hawker send ${slug}`, `--scheme ${scheme} --input @event.json`),
+  ];
+  const byHand = [
+    `body='{"hello": "world"}'`,
+    `timestamp=$(perl -MTime::HiRes=time -e 'printf "%d", time * 1000')`,
+    `signature=$(printf '%s.%s' "$timestamp" "$body" | openssl dgst -sha256 -hmac "$HAWKER_WEBHOOK_SECRET" -r | cut -d' ' -f1)`,
+    command(
+      `curl ${shellQuote(url)}`,
+      `${JSON_TYPE} -d "$body"`,
+      `-H "x-suede-webhook-timestamp: $timestamp"`,
+      `-H "x-suede-webhook-signature: sha256=$signature"`,
+    ),
+  ];
+  return { label: "Webhook", text: (scheme === "suede" ? byHand : byProvider).join("\n") };
 }

@@ -1,11 +1,11 @@
 // Showing values: badges, times, code and JSON.
 
-import { type ReactNode, useMemo, useState } from "react";
+import { Fragment, type ReactNode, useMemo, useState } from "react";
 import { dateTime, relativeTime } from "../format";
 import { prettyJson } from "../json";
 import { CopyButton, Tabs } from "./controls";
 import type { Tone } from "./layout";
-import type { Snippet } from "./snippets";
+import type { Snippet, Urls } from "./snippets";
 
 const MOST_SHOWN = 100_000;
 
@@ -34,6 +34,35 @@ export function Code({ text, label }: { text: string; label: string }): ReactNod
 
 export function JsonView({ value, label }: { value: unknown; label: string }): ReactNode {
   return <Code text={useMemo(() => prettyJson(value), [value])} label={label} />;
+}
+
+/** Leaves out a fact that has no value. */
+export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
+  return (
+    <dl className="facts">
+      {Object.entries(facts)
+        .filter(([, value]) => value)
+        .map(([name, value]) => (
+          <Fragment key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </Fragment>
+        ))}
+    </dl>
+  );
+}
+
+export function Addresses({ urls, page }: { urls: Urls; page?: string }): ReactNode {
+  const named = { HTTP: urls.run, Webhook: urls.webhook, MCP: urls.mcp, "A2A card": urls.card, "Public page": page };
+  const shown = Object.entries(named).map(([name, url]) => [
+    name,
+    url && <Code key={name} text={url} label={`${name} address`} />,
+  ]);
+  return (
+    <div className="addresses">
+      <Facts facts={Object.fromEntries(shown)} />
+    </div>
+  );
 }
 
 export function Snippets({ snippets }: { snippets: Snippet[] }): ReactNode {

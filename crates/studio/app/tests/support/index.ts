@@ -48,7 +48,9 @@ export const test = base.extend<Options & { hawker: Hawker }, { running: Running
       if (!["127.0.0.1", "localhost", ""].includes(new URL(request.url()).hostname)) faults.push(request.url());
     });
     if (signedIn) {
-      await expect(await context.request.post(`${hawker.url}/api/session`, { data: { key: hawker.adminKey } })).toBeOK();
+      await expect(
+        await context.request.post(`${hawker.url}/api/session`, { data: { key: hawker.adminKey } }),
+      ).toBeOK();
     }
     await use(context);
     expect(faults).toEqual([]);

@@ -1,0 +1,98 @@
+// Launching a saved flow, and what to do with the agent afterwards.
+
+import { type ReactNode, useState } from "react";
+import { Link } from "wouter";
+import { path, useApi } from "../api";
+import { Button, Dialog } from "../ui/controls";
+import { Await, Notice } from "../ui/layout";
+import { Addresses, Snippets } from "../ui/values";
+import { type Agent, type AgentReply, snippetsOf } from "./agent";
+import { type Launchable, LaunchForm } from "./LaunchForm";
+import { NewSecret } from "./NewSecret";
+import { NextRun } from "./NextRun";
+import "./agents.css";
+
+type Checked = { flow: Launchable; problems: { message: string }[]; worstCaseCostUsdc: number | null };
+type Props = { flowId: string; onClose: () => void; onLaunched?: (launched: AgentReply) => void };
+
+/** It launches what is saved, so save first. It stays open after the launch, to show the secret. */
+export function LaunchDialog({ flowId, onClose, onLaunched }: Props): ReactNode {
+  const checked = useApi<Checked>(path`api/flows/${flowId}`);
+  const agents = useApi<{ agents: Agent[] }>(path`api/agents?flow=${flowId}`);
+  const [launched, setLaunched] = useState<AgentReply>();
+  const data = checked.data && agents.data && { ...checked.data, agent: agents.data.agents[0] };
+  const finish = (reply: AgentReply): void => {
+    setLaunched(reply);
+    onLaunched?.(reply);
+  };
+  return (
+    <div className="launch">
+      <Dialog title={launched ? `${launched.agent.slug} is launched` : `Launch ${flowId}`} onClose={onClose}>
+        {launched ? (
+          <Launched reply={launched} onClose={onClose} />
+        ) : (
+          <Await loaded={{ data, error: checked.error ?? agents.error }}>
+            {({ flow, problems, worstCaseCostUsdc, agent }) =>
+              worstCaseCostUsdc === null ? (
+                <Problems problems={problems} />
+              ) : (
+                <LaunchForm
+                  flow={flow}
+                  agent={agent}
+                  worstCase={worstCaseCostUsdc}
+                  onLaunched={finish}
+                  onCancel={onClose}
+                />
+              )
+            }
+          </Await>
+        )}
+      </Dialog>
+    </div>
+  );
+}
+
+function Problems({ problems }: Pick<Checked, "problems">): ReactNode {
+  return (
+    <Notice tone="bad">
+      <strong>Fix the flow before you launch it.</strong>
+      <ul>
+        {[...new Set(problems.map(({ message }) => message))].map((message) => (
+          <li key={message}>{message}</li>
+        ))}
+      </ul>
+    </Notice>
+  );
+}
+
+function Launched({ reply, onClose }: { reply: AgentReply; onClose: () => void }): ReactNode {
+  const { agent, urls, webhook, warnings } = reply;
+  return (
+    <>
+      <Notice tone="good">
+        Version {agent.version} is {agent.mode === "live" ? "live." : "in preview: every call is a free dry run."}
+      </Notice>
+      {warnings.map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
+      {webhook?.secret && <NewSecret secret={webhook.secret} />}
+      {agent.nextRunAt && (
+        <p>
+          Its next run is <NextRun iso={agent.nextRunAt} />.
+        </p>
+      )}
+      <Addresses urls={urls} />
+      <Snippets snippets={snippetsOf(reply)} />
+      <div className="row end">
+        <Link className="button" href={path`/agents/${agent.slug}`} onClick={onClose}>
+          Open the agent
+        </Link>
+        <Button look="primary" onClick={onClose}>
+          Done
+        </Button>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,192 @@
+// The settings of a launch.
+
+import { Rocket } from "lucide-react";
+import { type ChangeEvent, type ReactNode, useState } from "react";
+import { api, path, useAction, useApi } from "../api";
+import { usdc } from "../format";
+import { Button, Choice, Field } from "../ui/controls";
+import { Failure, Notice } from "../ui/layout";
+import { type Agent, type AgentReply, nameOf, SCHEMES, type Settings } from "./agent";
+
+export type Launchable = { id: string; nodes: { type: string }[]; launch?: Partial<Settings> };
+type Props = {
+  flow: Launchable;
+  agent?: Agent;
+  worstCase: number;
+  onLaunched: (reply: AgentReply) => void;
+  onCancel: () => void;
+};
+type Typed = ReturnType<typeof typedFrom>;
+
+const MONEY = { type: "number", min: 0, step: 0.000001 };
+
+/** `access` stays blank until it is chosen, since its default follows the price. */
+function typedFrom(flowId: string, settings: Partial<Settings> = {}) {
+  return {
+    slug: settings.slug ?? flowId,
+    mode: settings.mode ?? "live",
+    access: settings.public === undefined ? "" : settings.public ? "public" : "private",
+    price: String(settings.priceUsdc || ""),
+    budget: String(settings.dailyBudgetUsdc ?? ""),
+    payout: settings.payoutAddress ?? "",
+    settle: settings.settle ?? "after",
+    capabilities: (settings.capabilities ?? []).map(nameOf).join(", "),
+    scheme: settings.webhook?.scheme ?? "suede",
+    secret: settings.webhook?.secret ?? "",
+    onError: settings.onError ?? "",
+  };
+}
+
+function isPublic({ access, price }: Typed): boolean {
+  return access ? access === "public" : Number(price) > 0;
+}
+
+/** A capability that `known` has keeps its weight. */
+function settingsFrom(typed: Typed, known: Settings["capabilities"]): Partial<Settings> {
+  const names = typed.capabilities.split(",").map((name) => name.trim());
+  const isAsKnown = typed.capabilities === known.map(nameOf).join(", ");
+  const weighted = names.filter(Boolean).map((name) => known.find((other) => nameOf(other) === name) ?? name);
+  return {
+    slug: typed.slug.trim(),
+    mode: typed.mode,
+    public: isPublic(typed),
+    priceUsdc: Number(typed.price),
+    dailyBudgetUsdc: typed.budget ? Number(typed.budget) : undefined,
+    payoutAddress: typed.payout.trim() || undefined,
+    settle: typed.settle,
+    capabilities: isAsKnown ? known : weighted,
+    webhook: { scheme: typed.scheme, secret: typed.secret.trim() || undefined },
+    onError: typed.onError || undefined,
+  };
+}
+
+export function LaunchForm({ flow, agent, worstCase, onLaunched, onCancel }: Props): ReactNode {
+  const [start, setStart] = useState(agent ?? flow.launch);
+  const [typed, setTyped] = useState(() => typedFrom(flow.id, start));
+  const flows = useApi<{ flows: { id: string }[] }>("api/flows?limit=1000").data?.flows ?? [];
+  const action = useAction();
+  const bind = (name: keyof Typed) => ({
+    value: typed[name],
+    onChange: ({ target }: ChangeEvent<HTMLInputElement | HTMLSelectElement>) =>
+      setTyped({ ...typed, [name]: target.value }),
+  });
+  const launch = async (): Promise<void> => {
+    const body = settingsFrom(typed, start?.capabilities ?? []);
+    onLaunched(await api("POST", path`api/flows/${flow.id}/launch`, { body }));
+  };
+  const merged = { ...agent, ...flow.launch };
+  const fileDiffers = JSON.stringify(typedFrom(flow.id, merged)) !== JSON.stringify(typedFrom(flow.id, start));
+  const takeFromFile = (): void => {
+    setStart(merged);
+    setTyped(typedFrom(flow.id, merged));
+  };
+  // A launch takes what it is not sent from here, so it cannot clear a handler.
+  const inherited = flow.launch ?? agent;
+  const handlers = new Set(
+    [typed.onError, ...flows.map(({ id }) => id).filter((id) => id !== flow.id)].filter(Boolean),
+  );
+  const price = Number(typed.price);
+  return (
+    <form
+      className="stack"
+      autoComplete="off"
+      onSubmit={(event) => {
+        event.preventDefault();
+        action.run(launch);
+      }}
+    >
+      <p className="muted">
+        {agent
+          ? `The saved flow becomes the next version of ${agent.slug}, in place of version ${agent.version}.`
+          : "The saved flow is frozen as an agent. Later edits change nothing until you launch again."}
+      </p>
+      {fileDiffers && (
+        <Notice>
+          <div className="card-head">
+            These are the agent's settings. The flow's launch block has others.
+            <Button onClick={takeFromFile}>Use the flow's</Button>
+          </div>
+        </Notice>
+      )}
+      <div className="launch-fields">
+        <Field label="Name in URLs" required spellCheck={false} {...bind("slug")} />
+        <Choice label="Mode" {...bind("mode")}>
+          <option value="live">Live</option>
+          <option value="preview">Preview: every call is a free dry run</option>
+        </Choice>
+        <Field label="Price of a call, in USDC" placeholder="Free" {...MONEY} {...bind("price")} />
+        <Margin price={price} worstCase={worstCase} />
+        {price > 0 && (
+          <>
+            <Field label="Payout address" placeholder="0x…" spellCheck={false} {...bind("payout")} />
+            <Choice label="Take the payment" {...bind("settle")}>
+              <option value="after">After the run: a failed one is free</option>
+              <option value="before">Before the run</option>
+            </Choice>
+          </>
+        )}
+        <Choice label="Who may call it" {...bind("access")} value={isPublic(typed) ? "public" : "private"}>
+          <option value="private">Only this workspace</option>
+          <option value="public">Anyone</option>
+        </Choice>
+        <Field
+          label="Daily budget, in USDC"
+          placeholder={String(inherited?.dailyBudgetUsdc ?? "The server's default")}
+          {...MONEY}
+          {...bind("budget")}
+        />
+        {flow.nodes.some(({ type }) => type === "webhook") && (
+          <>
+            <Choice label="Webhook sender" {...bind("scheme")}>
+              {Object.entries(SCHEMES).map(([scheme, label]) => (
+                <option key={scheme} value={scheme}>
+                  {label}
+                </option>
+              ))}
+            </Choice>
+            <Field
+              label="Name of its stored secret"
+              placeholder="None: Hawker makes one"
+              spellCheck={false}
+              {...bind("secret")}
+            />
+          </>
+        )}
+        <Choice label="When a run fails" {...bind("onError")}>
+          {!inherited?.onError && <option value="">Do nothing</option>}
+          {[...handlers].map((id) => (
+            <option key={id} value={id}>{`Run ${id}`}</option>
+          ))}
+        </Choice>
+        {isPublic(typed) && (
+          <Field
+            label="Capabilities, for the registry"
+            placeholder="translate text, summarise"
+            {...bind("capabilities")}
+          />
+        )}
+      </div>
+      <Failure error={action.error} />
+      <div className="row end">
+        <Button onClick={onCancel}>Cancel</Button>
+        <Button type="submit" look="primary" icon={Rocket} disabled={action.busy}>
+          Launch
+        </Button>
+      </div>
+    </form>
+  );
+}
+
+function Margin({ price, worstCase }: { price: number; worstCase: number }): ReactNode {
+  const loses = price > 0 && price < worstCase;
+  return (
+    <output className={loses ? "worst-case notice warn" : "worst-case notice"} aria-label="Worst-case cost">
+      <strong>{worstCase > 0 ? `A run costs at most ${usdc(worstCase)}` : "A run costs you nothing"}</strong>
+      <small>
+        {loses && `A sale can lose ${usdc(worstCase - price)}.`}
+        {!loses && price > 0 && `A sale leaves at least ${usdc(price - worstCase)}.`}
+        {!(price > 0) && (worstCase > 0 ? "With no price, you bear it." : "No node of it spends money.")}
+      </small>
+    </output>
+  );
+}

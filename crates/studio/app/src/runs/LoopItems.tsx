@@ -1,0 +1,85 @@
+// A loop's items, a page at a time.
+
+import { type ReactNode, useState } from "react";
+import { Link, useLocation } from "wouter";
+import { path } from "../api";
+import { count, duration, usdc } from "../format";
+import { Await } from "../ui/layout";
+import { usePaged } from "../ui/paging";
+import { addressOf } from "./frames";
+import { Status } from "./Status";
+import type { Step, StepStatus } from "./useRun";
+
+type Item = {
+  index: number;
+  status: StepStatus;
+  input: unknown;
+  error: string | null;
+  costUsdc: number;
+  durationMs: number;
+};
+type Items = { items: Item[]; total: number; failed: number };
+
+const PREVIEW_LENGTH = 120;
+
+export function LoopItems({ runId, step }: { runId: string; step: Step }): ReactNode {
+  const [onlyFailed, setOnlyFailed] = useState(false);
+  const [, navigate] = useLocation();
+  const list = path`api/runs/${runId}/items?loop=${step.path}&limit=10` + (onlyFailed ? "&status=error" : "");
+  const page = usePaged<Items>(list, step.status === "running" ? 1000 : undefined);
+  const { total = 0, failed = 0 } = page.data ?? {};
+  const addressOfItem = (index: unknown): string => addressOf(runId, `${step.path}/${index}/`);
+  return (
+    <section className="step-value loop-items" aria-label="Items">
+      <div className="row">
+        <h3>{page.data && !onlyFailed ? count(total, "item") : "Items"}</h3>
+        {(failed > 0 || onlyFailed) && (
+          <label className="row">
+            <input type="checkbox" checked={onlyFailed} onChange={(event) => setOnlyFailed(event.target.checked)} />
+            {page.data ? `${failed.toLocaleString("en")} failed` : "failed"}
+          </label>
+        )}
+        {total > 10 && (
+          <form
+            onSubmit={(event) => {
+              event.preventDefault();
+              navigate(addressOfItem(Number(new FormData(event.currentTarget).get("index"))));
+            }}
+          >
+            <input
+              type="number"
+              name="index"
+              aria-label="Go to item"
+              placeholder="Go to…"
+              min={0}
+              max={total - 1}
+              required
+            />
+          </form>
+        )}
+      </div>
+      <Await loaded={page}>
+        {({ items }) => (
+          <ol className="run-rows">
+            {items.map(({ index, status, input, error, costUsdc, durationMs }) => (
+              <li key={index}>
+                <Link href={addressOfItem(index)}>
+                  <Status status={status} brief />
+                  <span className="item-index">{index}</span>
+                  <span className={error ? "grow failure" : "grow mono"} title={error ?? undefined}>
+                    {(error ?? JSON.stringify(input)).slice(0, PREVIEW_LENGTH)}
+                  </span>
+                  <small className="muted">
+                    {costUsdc > 0 && `${usdc(costUsdc)} · `}
+                    {status !== "running" && duration(durationMs)}
+                  </small>
+                </Link>
+              </li>
+            ))}
+          </ol>
+        )}
+      </Await>
+      {page.pager}
+    </section>
+  );
+}

@@ -1,0 +1,24 @@
+import { Check, CircleSlash, LoaderCircle, type LucideIcon, Minus, X } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Tone } from "../ui/layout";
+import type { StepStatus } from "./useRun";
+import "./runs.css";
+
+const LOOKS: Record<StepStatus, [label: string, tone: Tone, icon: LucideIcon]> = {
+  running: ["Running", "info", LoaderCircle],
+  done: ["Done", "good", Check],
+  error: ["Failed", "bad", X],
+  cancelled: ["Cancelled", "warn", CircleSlash],
+  skipped: ["Skipped", "neutral", Minus],
+};
+
+/** With `brief`, only a screen reader gets the word. */
+export function Status({ status, brief }: { status: StepStatus; brief?: boolean }): ReactNode {
+  const [label, tone, Icon] = LOOKS[status];
+  return (
+    <span className={`badge ${tone} run-status`} data-status={status} data-brief={brief}>
+      <Icon size={12} strokeWidth={3} aria-hidden />
+      <span>{label}</span>
+    </span>
+  );
+}

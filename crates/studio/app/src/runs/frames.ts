@@ -1,0 +1,52 @@
+// The flows that a run ran, and what each of their nodes was given.
+
+import { path, useApi } from "../api";
+import type { Json, JsonObject } from "../json";
+import { nodeIdOf, type Step } from "./useRun";
+
+export type RanNode = { id: string; type: string; label?: string; params?: JsonObject };
+type Edge = { source: string; target: string; sourceHandle?: string; targetHandle?: string };
+export type RanFlow = { id: string; name?: string; nodes: RanNode[]; edges?: Edge[] };
+
+/** One run of one flow: the top one at the path "", a subflow's at `lookup`, or a loop's item at `each/3`. */
+export type Frame = { path: string; flow: RanFlow; via?: { step: string; label: string } };
+
+export function useRanFlows(runId: string): ReturnType<typeof useApi<{ flows: RanFlow[] }>> {
+  return useApi(path`api/runs/${runId}/flows`);
+}
+
+export function within(frame: string, name: string | number): string {
+  return frame ? `${frame}/${name}` : String(name);
+}
+
+/** The studio's address of a step. One that ends in a slash is that of a frame. */
+export function addressOf(runId: string, at: string): string {
+  return `${path`/runs/${runId}`}/${at}`;
+}
+
+/** The frames from the top flow down to the one at `wanted`, or as far as that path leads. */
+export function framesTo(flows: RanFlow[], wanted: string): Frame[] {
+  const frames: Frame[] = flows.slice(0, 1).map((flow) => ({ path: "", flow }));
+  const segments = wanted.split("/");
+  for (let frame = frames[0]; frame; frame = frames.at(-1)) {
+    const id = segments.shift();
+    const node = frame.flow.nodes.find((node) => node.id === id);
+    const flow = node && flows.find((flow) => flow.id === node.params?.flowId);
+    if (!node || !flow) break;
+    const step = within(frame.path, node.id);
+    const index = node.type === "loop" ? (segments.shift() ?? "0") : undefined;
+    const label = (node.label ?? node.id) + (index ? ` · item ${index}` : "");
+    frames.push({ path: index ? within(step, index) : step, flow, via: { step, label } });
+  }
+  return frames;
+}
+
+/** What the node's edges carried, by variable. A value that was too large to keep is left out. */
+export function inputsOf(flow: RanFlow, steps: Step[], nodeId: string): [string, Json][] {
+  const before = flow.nodes[flow.nodes.findIndex(({ id }) => id === nodeId) - 1];
+  const chained: Edge[] = before ? [{ source: before.id, target: nodeId }] : [];
+  return (flow.edges?.filter(({ target }) => target === nodeId) ?? chained).flatMap((edge) => {
+    const value = steps.find((step) => nodeIdOf(step) === edge.source)?.output?.[edge.sourceHandle ?? "result"];
+    return value === undefined ? [] : [[edge.targetHandle ?? "in", value] as [string, Json]];
+  });
+}

@@ -1,0 +1,56 @@
+// A run as the API gives it, kept fresh while it goes on.
+
+import { useEffect, useMemo } from "react";
+import { ApiError, path, useApi } from "../api";
+import type { Json, JsonObject } from "../json";
+
+export type StepStatus = "running" | "done" | "error" | "skipped" | "cancelled";
+export type Step = {
+  path: string;
+  status: StepStatus;
+  /** `{port: value}`. */
+  output: JsonObject | null;
+  outputOmitted?: boolean;
+  error: { code: string; message: string } | null;
+  costUsdc: number;
+  startedAt: string;
+  durationMs: number;
+};
+export type RunListing = {
+  runId: string;
+  status: Exclude<StepStatus, "skipped">;
+  error: { nodeId: string | null; code: string; message: string } | null;
+  totalCostUsdc: number;
+  dryRun: boolean;
+  agent: string | null;
+  version: number | null;
+  flowId: string;
+  trigger: string;
+  startedAt: string;
+  endedAt: string | null;
+};
+/** `steps` are those of the top flow. */
+export type Run = RunListing & { input: Json; result: Json; outputs: Record<string, JsonObject>; steps: Step[] };
+export type Statuses = Record<string, StepStatus>;
+
+export const LIVE_MS = 300;
+
+export function nodeIdOf(step: Step): string {
+  return step.path.slice(step.path.lastIndexOf("/") + 1);
+}
+
+export function statusesOf(steps: Step[] = []): Statuses {
+  return Object.fromEntries(steps.map((step) => [nodeIdOf(step), step.status]));
+}
+
+/** `statuses` are by node id. It asks again until the run has ended, also through a lost connection. */
+export function useRun(runId?: string | null): { run?: Run; statuses: Statuses; error?: Error; reload: () => void } {
+  const { data: run, error, reload } = useApi<Run>(runId ? path`api/runs/${runId}?nested=false` : null);
+  useEffect(() => {
+    const mayPass = error instanceof ApiError && (error.status === 0 || error.status >= 500);
+    if (error ? !mayPass : run?.status !== "running") return;
+    const timer = window.setTimeout(reload, error ? 1000 : LIVE_MS);
+    return () => window.clearTimeout(timer);
+  }, [run, error, reload]);
+  return { run, statuses: useMemo(() => statusesOf(run?.steps), [run]), error, reload };
+}
