@@ -1,5 +1,135 @@
-import type { ReactNode } from "react";
+// One agent: how to call it, its settings, its versions and its runs.
 
-export default function AgentScreen(_: { slug: string }): ReactNode {
-  throw new Error("PLACEHOLDER: replace this file");
+import { History, PencilRuler, PowerOff, Rocket } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Link, useLocation } from "wouter";
+import { api, path, useApi } from "../api";
+import { usdc } from "../format";
+import { RunList } from "../runs/RunList";
+import { useSession } from "../shell/session";
+import { Button } from "../ui/controls";
+import { FormDialog } from "../ui/FormDialog";
+import { Await, Card, Empty, Page } from "../ui/layout";
+import { Addresses, Facts, Snippets } from "../ui/values";
+import { type Agent, type AgentReply, nameOf, priceOf, snippetsOf } from "./agent";
+import { LaunchDialog } from "./LaunchDialog";
+import { NextRun } from "./NextRun";
+import { Standing } from "./Standing";
+import { Versions } from "./Versions";
+import { Webhook } from "./Webhook";
+import "./agents.css";
+
+export default function AgentScreen({ slug }: { slug: string }): ReactNode {
+  const loaded = useApi<AgentReply>(path`api/agents/${slug}`);
+  const agent = loaded.data?.agent;
+  const actions = agent && <Actions agent={agent} onChanged={loaded.reload} />;
+  return (
+    <Page title={agent?.name ?? slug} lead={agent?.description} actions={actions}>
+      <Await loaded={loaded}>
+        {(reply) => (
+          <>
+            <div className="agent-columns">
+              <Calling reply={reply} />
+              <div className="stack">
+                <Settings agent={reply.agent} />
+                <Versions reply={reply} onChanged={loaded.reload} />
+              </div>
+            </div>
+            <Card title="Runs">
+              <RunList
+                agent={reply.agent.id}
+                limit={8}
+                empty={
+                  <Empty icon={History} title="No runs yet">
+                    Each one appears here as it starts.
+                  </Empty>
+                }
+              />
+            </Card>
+            {reply.webhook && <Webhook agent={reply.agent} />}
+          </>
+        )}
+      </Await>
+    </Page>
+  );
+}
+
+function Actions({ agent, onChanged }: { agent: Agent; onChanged: () => void }): ReactNode {
+  const [, navigate] = useLocation();
+  const [task, start] = useState<"launch" | "withdraw">();
+  const [newSlug, setNewSlug] = useState(agent.slug);
+  // A launch can rename the agent. Leaving before its dialog closes would take the secret away.
+  const afterLaunch = (): void => {
+    start(undefined);
+    if (newSlug === agent.slug) onChanged();
+    else navigate(path`/agents/${newSlug}`, { replace: true });
+  };
+  return (
+    <>
+      <Button icon={PowerOff} look="danger" onClick={() => start("withdraw")}>
+        Withdraw
+      </Button>
+      <Link className="button" href={path`/flows/${agent.flowId}`}>
+        <PencilRuler size={15} aria-hidden />
+        Edit the flow
+      </Link>
+      <Button icon={Rocket} look="primary" onClick={() => start("launch")}>
+        Launch again
+      </Button>
+      {task === "launch" && (
+        <LaunchDialog flowId={agent.flowId} onLaunched={({ agent }) => setNewSlug(agent.slug)} onClose={afterLaunch} />
+      )}
+      {task === "withdraw" && (
+        <FormDialog
+          title={`Withdraw ${agent.slug}?`}
+          submit="Withdraw"
+          look="danger"
+          onSubmit={() => api("DELETE", path`api/agents/${agent.id}`).then(() => navigate("/agents"))}
+          onClose={() => start(undefined)}
+        >
+          <p>It stops answering at once. Its flow, its runs and its payments stay.</p>
+        </FormDialog>
+      )}
+    </>
+  );
+}
+
+function Calling({ reply }: { reply: AgentReply }): ReactNode {
+  const { agent, urls } = reply;
+  const { publicUrl } = useSession();
+  const page = agent.public ? `${publicUrl}/a/${agent.slug}` : undefined;
+  return (
+    <Card title="Call it">
+      {!urls.run && !urls.webhook && (
+        <p className="muted">Only its schedule starts it. To call it too, add an input or a webhook node.</p>
+      )}
+      <Addresses urls={urls} page={page} />
+      <Snippets snippets={snippetsOf(reply)} />
+    </Card>
+  );
+}
+
+function Settings({ agent }: { agent: Agent }): ReactNode {
+  const isPriced = agent.priceUsdc > 0;
+  const facts: Record<string, ReactNode> = {
+    Price: priceOf(agent),
+    "Worst-case cost": usdc(agent.worstCaseCostUsdc),
+    "Spent today": usdc(agent.spentTodayUsdc),
+    "Daily budget": usdc(agent.dailyBudgetUsdc),
+    "Paid to": isPriced && agent.payoutAddress && <code>{agent.payoutAddress}</code>,
+    "Payment taken": isPriced && `${agent.settle === "after" ? "After" : "Before"} the run`,
+    Schedule: agent.schedule && (
+      <>
+        <code>{agent.schedule.cron}</code> in {agent.schedule.timezone}
+      </>
+    ),
+    "Next run": agent.nextRunAt && <NextRun iso={agent.nextRunAt} />,
+    "On a failure": agent.onError && <Link href={path`/flows/${agent.onError}`}>{agent.onError}</Link>,
+    Capabilities: agent.capabilities.map(nameOf).join(", "),
+  };
+  return (
+    <Card title="Settings" actions={<Standing agent={agent} />}>
+      <Facts facts={facts} />
+    </Card>
+  );
 }

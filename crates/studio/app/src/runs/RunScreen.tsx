@@ -1,5 +1,135 @@
-import type { ReactNode } from "react";
+// One run, on the graph of the version that ran.
 
-export default function RunScreen(_: { id: string; at: string }): ReactNode {
-  throw new Error("PLACEHOLDER: replace this file");
+import { ArrowLeft, ChevronRight, X } from "lucide-react";
+import { Fragment, type ReactNode, useMemo } from "react";
+import { Link, useLocation } from "wouter";
+import { path, useApi } from "../api";
+import type { Flow } from "../canvas/flow";
+import { type NodeStatus, ReadOnlyGraph } from "../canvas/ReadOnlyGraph";
+import { dateTime, duration, usdc } from "../format";
+import { IconButton } from "../ui/controls";
+import { Await, Failure, Loading, Page, useTitle } from "../ui/layout";
+import { Badge } from "../ui/values";
+import { addressOf, type Frame, framesTo, useRanFlows, within } from "./frames";
+import { Overview } from "./Overview";
+import { RunActions } from "./RunActions";
+import { Status } from "./Status";
+import { StepDetails } from "./StepPanel";
+import { LIVE_MS, millisecondsOf, nodeIdOf, type Run, type Step, useRun } from "./useRun";
+
+/** `at` is the path of the step to show, or that of a frame with a slash after it. */
+export default function RunScreen({ id, at }: { id: string; at: string }): ReactNode {
+  const { run, error, reload } = useRun(id);
+  const ran = useRanFlows(id);
+  const cut = at.lastIndexOf("/");
+  const frames = framesTo(ran.data?.flows ?? [], at.slice(0, Math.max(cut, 0)));
+  const frame = frames.at(-1);
+  const nested = useApi<{ steps: Step[] }>(
+    frame?.path ? path`api/runs/${id}/steps?under=${frame.path}` : null,
+    run?.status === "running" ? LIVE_MS : undefined,
+  );
+  const steps = frame?.path ? nested.data?.steps : run?.steps;
+  const statuses = useMemo(() => Object.fromEntries((steps ?? []).map((step) => [nodeIdOf(step), lit(step)])), [steps]);
+  const [, navigate] = useLocation();
+  if (!run || !frame) return (error ?? ran.error) ? <Missing error={error ?? ran.error} /> : <Loading />;
+
+  const node = frame.flow.nodes.find((node) => node.id === at.slice(cut + 1));
+  const select = (nodeId = ""): void => navigate(addressOf(id, within(frame.path, nodeId)), { replace: true });
+  const input = frame.path ? steps?.find(({ status }) => status !== "skipped")?.output?.result : run.input;
+  return (
+    <div className="run-screen">
+      <header className="run-head">
+        <Link className="button quiet square" href="/runs" aria-label="All runs" title="All runs">
+          <ArrowLeft size={15} aria-hidden />
+        </Link>
+        <Title run={run} name={frames[0]?.flow.name ?? run.flowId} />
+        <RunActions run={run} flowId={frame.flow.id} input={input} onChanged={reload} />
+      </header>
+      <div className="run-graph">
+        {frames.length > 1 && <Trail runId={id} frames={frames} />}
+        <ReadOnlyGraph
+          key={frame.via?.step}
+          flow={frame.flow as Flow}
+          statuses={statuses}
+          selected={node?.id}
+          onSelect={select}
+        />
+      </div>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+      <aside key={at} className="run-side" aria-label={node ? "Step" : "Overview"} tabIndex={0}>
+        <Failure error={error} />
+        {node && (
+          <div className="card-head">
+            <h2>
+              {node.label ?? node.id} <code>{node.type}</code>
+            </h2>
+            <IconButton icon={X} label="Back to the overview" onClick={() => select()} />
+          </div>
+        )}
+        <Await loaded={{ data: steps, error: nested.error }}>
+          {(steps) =>
+            node ? (
+              <StepDetails run={run} flow={frame.flow} steps={steps} nodeId={node.id} />
+            ) : (
+              <Overview run={run} frame={frame} steps={steps} input={input} />
+            )
+          }
+        </Await>
+      </aside>
+    </div>
+  );
+}
+
+function lit({ status, durationMs, costUsdc, output }: Step): NodeStatus {
+  if (status === "running" || status === "skipped") return { status };
+  const caption = duration(durationMs) + (costUsdc > 0 ? ` · ${usdc(costUsdc)}` : "");
+  return { status, caption, ports: output ? Object.keys(output) : undefined };
+}
+
+function Missing({ error }: { error?: Error }): ReactNode {
+  const back = (
+    <Link className="button" href="/runs">
+      All runs
+    </Link>
+  );
+  return (
+    <Page title="Run" actions={back}>
+      <Failure error={error} />
+    </Page>
+  );
+}
+
+function Title({ run, name }: { run: Run; name: string }): ReactNode {
+  useTitle(`Run of ${name}`);
+  return (
+    <div className="run-title">
+      <div className="row">
+        <h1>{name}</h1>
+        <Status status={run.status} />
+        {run.dryRun && <Badge tone="info">dry run</Badge>}
+      </div>
+      <p className="muted">
+        {run.agent ? <Link href={path`/agents/${run.agent}`}>{`${run.agent} v${run.version}`}</Link> : "Draft"}
+        {["", dateTime(run.startedAt), duration(millisecondsOf(run)), usdc(run.totalCostUsdc)].join(" · ")}
+      </p>
+    </div>
+  );
+}
+
+/** Each link leads back to the step that ran the next frame. */
+function Trail({ runId, frames }: { runId: string; frames: Frame[] }): ReactNode {
+  return (
+    <nav className="row run-trail" aria-label="Nested flows">
+      {frames.map(({ path, flow, via }, depth) => {
+        const label = via?.label ?? flow.name ?? flow.id;
+        const onward = frames[depth + 1]?.via;
+        return (
+          <Fragment key={path}>
+            {via && <ChevronRight size={14} aria-hidden />}
+            {onward ? <Link href={addressOf(runId, onward.step)}>{label}</Link> : <strong>{label}</strong>}
+          </Fragment>
+        );
+      })}
+    </nav>
+  );
 }

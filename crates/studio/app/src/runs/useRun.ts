@@ -39,6 +39,11 @@ export function nodeIdOf(step: Step): string {
   return step.path.slice(step.path.lastIndexOf("/") + 1);
 }
 
+/** How long it took, or has taken so far. */
+export function millisecondsOf({ startedAt, endedAt }: RunListing): number {
+  return (endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt);
+}
+
 export function statusesOf(steps: Step[] = []): Statuses {
   return Object.fromEntries(steps.map((step) => [nodeIdOf(step), step.status]));
 }

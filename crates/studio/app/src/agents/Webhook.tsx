@@ -1,0 +1,105 @@
+// An agent's webhook: its secret, and the deliveries that it refused.
+
+import { RefreshCw, ShieldCheck } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Link } from "wouter";
+import { api, path, useApi } from "../api";
+import { Button, Choice } from "../ui/controls";
+import { FormDialog } from "../ui/FormDialog";
+import { Await, Card, Empty } from "../ui/layout";
+import { Pager } from "../ui/paging";
+import { Badge, Time } from "../ui/values";
+import type { Agent } from "./agent";
+import { NewSecret } from "./NewSecret";
+
+type Refused = { at: string; address: string; status: number; reason: string; message: string };
+
+const REFRESH_MS = 3000;
+const PAGE = 10;
+const GRACES = { 0: "At once", 3600: "In an hour", 86400: "In a day", 604800: "In a week" };
+
+export function Webhook({ agent }: { agent: Agent }): ReactNode {
+  const refused = useApi<{ deliveries: Refused[] }>(path`api/agents/${agent.id}/deliveries`, REFRESH_MS);
+  const [isRotating, setRotating] = useState(false);
+  const [secret, setSecret] = useState<string>();
+  const rotate = async (field: (name: string) => string): Promise<void> => {
+    const body = { graceSeconds: Number(field("grace")) };
+    setSecret((await api<{ secret: string }>("POST", path`api/agents/${agent.id}/webhook/rotate`, { body })).secret);
+  };
+  const signing = agent.webhook.secret ? (
+    <span className="muted">
+      Checked with the secret <Link href="/settings">{agent.webhook.secret}</Link>
+    </span>
+  ) : (
+    <Button icon={RefreshCw} onClick={() => setRotating(true)}>
+      Rotate the secret
+    </Button>
+  );
+  return (
+    <Card title="Webhook" actions={signing}>
+      {secret && <NewSecret secret={secret} />}
+      <Await loaded={refused}>
+        {({ deliveries }) =>
+          deliveries.length > 0 ? (
+            <Refusals deliveries={deliveries} />
+          ) : (
+            <Empty icon={ShieldCheck} title="No refused deliveries">
+              A sender with a bad signature sees only 401. The true reason is listed here.
+            </Empty>
+          )
+        }
+      </Await>
+      {isRotating && (
+        <FormDialog title="Rotate the secret?" submit="Rotate" onSubmit={rotate} onClose={() => setRotating(false)}>
+          <Choice label="The old secret stops working" hint="Leave time to give senders the new one." name="grace">
+            {Object.entries(GRACES).map(([seconds, label]) => (
+              <option key={seconds} value={seconds}>
+                {label}
+              </option>
+            ))}
+          </Choice>
+        </FormDialog>
+      )}
+    </Card>
+  );
+}
+
+function Refusals({ deliveries }: { deliveries: Refused[] }): ReactNode {
+  const [from, setFrom] = useState(0);
+  return (
+    <>
+      <table className="refusals" aria-label="Refused deliveries">
+        <thead>
+          <tr>
+            <th>Refused</th>
+            <th>From</th>
+            <th>Answer</th>
+            <th>True reason</th>
+          </tr>
+        </thead>
+        <tbody>
+          {deliveries.slice(from, from + PAGE).map(({ at, address, status, reason, message }, index) => (
+            // biome-ignore lint/suspicious/noArrayIndexKey: a refusal has no id, and a row has no state
+            <tr key={index}>
+              <td>
+                <Time iso={at} />
+              </td>
+              <td className="mono">{address}</td>
+              <td>
+                <Badge tone="bad">{status}</Badge>
+              </td>
+              <td>
+                <code>{reason}</code>
+                <p className="muted">{message}</p>
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <Pager
+        onBack={from > 0 ? () => setFrom(from - PAGE) : undefined}
+        onForward={from + PAGE < deliveries.length ? () => setFrom(from + PAGE) : undefined}
+      />
+    </>
+  );
+}

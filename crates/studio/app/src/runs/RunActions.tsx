@@ -1,0 +1,76 @@
+// What can be done with a run: stop it, continue it, make it a test, or take its input to the editor.
+
+import { CircleStop, FlaskConical, PencilRuler, StepForward } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useLocation } from "wouter";
+import { api, path, useAction } from "../api";
+import { type Json, prettyJson } from "../json";
+import { Button } from "../ui/controls";
+import { download } from "../ui/download";
+import { FormDialog } from "../ui/FormDialog";
+import { Failure, Notice } from "../ui/layout";
+import type { Run } from "./useRun";
+
+/** `flowId` and `input` are those of the frame on show. */
+type Props = { run: Run; flowId: string; input?: Json; onChanged: () => void };
+
+export function RunActions({ run, flowId, input, onChanged }: Props): ReactNode {
+  const [, navigate] = useLocation();
+  const [isResuming, setResuming] = useState(false);
+  const action = useAction();
+  const address = path`api/runs/${run.runId}`;
+  const edit = async (): Promise<void> => {
+    sessionStorage.setItem(`hawker:input:${flowId}`, prettyJson(input));
+    navigate(path`/flows/${flowId}`);
+  };
+  const saveTest = async (): Promise<void> =>
+    download(`${run.flowId}.test.json`, prettyJson(await api("GET", `${address}/test`)));
+  const cancel = (): Promise<unknown> => api("POST", `${address}/cancel`).finally(onChanged);
+  const resume = (retryUnknown: boolean): Promise<unknown> =>
+    api("POST", `${address}/resume`, { body: { retryUnknown }, headers: { prefer: "respond-async" } }).then(onChanged);
+  return (
+    <>
+      {run.status === "running" && (
+        <Button icon={CircleStop} look="danger" disabled={action.busy} onClick={() => action.run(cancel)}>
+          Cancel
+        </Button>
+      )}
+      {(run.status === "done" || run.status === "error") && (
+        <Button icon={FlaskConical} disabled={action.busy} onClick={() => action.run(saveTest)}>
+          Save as a test
+        </Button>
+      )}
+      <Button icon={PencilRuler} disabled={input === undefined} onClick={() => action.run(edit)}>
+        Edit with this input
+      </Button>
+      {(run.status === "error" || run.status === "cancelled") && (
+        <Button icon={StepForward} look="primary" onClick={() => setResuming(true)}>
+          Resume
+        </Button>
+      )}
+      {isResuming && (
+        <FormDialog
+          title="Resume this run?"
+          submit="Resume"
+          onSubmit={(field) => resume(field("retryUnknown") !== "")}
+          onClose={() => setResuming(false)}
+        >
+          <p>It goes on from where it stopped, on the same version. No finished request or payment is repeated.</p>
+          {(run.status === "cancelled" || run.error?.code === "outcome_unknown") && (
+            <Notice tone="warn">
+              <label className="row">
+                <input type="checkbox" name="retryUnknown" />
+                Also send again a request that may already have arrived
+              </label>
+            </Notice>
+          )}
+        </FormDialog>
+      )}
+      {action.error && (
+        <div className="run-failure">
+          <Failure error={action.error} />
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,63 @@
+// Runs, newest first, a page at a time.
+
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { path } from "../api";
+import { duration, usdc } from "../format";
+import { Await } from "../ui/layout";
+import { usePaged } from "../ui/paging";
+import { Badge, Time } from "../ui/values";
+import { Status } from "./Status";
+import { millisecondsOf, type RunListing } from "./useRun";
+
+const REFRESH_MS = 2000;
+
+type Props = { agent: string; status?: string; limit: number; empty: ReactNode };
+
+/** A blank `agent` or `status` means any. */
+export function RunList({ agent, status = "", limit, empty }: Props): ReactNode {
+  const filter = (agent && path`&agent=${agent}`) + (status && path`&status=${status}`);
+  const page = usePaged<{ runs: RunListing[] }>(`api/runs?limit=${limit}${filter}`, REFRESH_MS);
+  return (
+    <>
+      <Await loaded={page}>{({ runs }) => (runs.length > 0 ? <Table runs={runs} /> : empty)}</Await>
+      {page.pager}
+    </>
+  );
+}
+
+function Table({ runs }: { runs: RunListing[] }): ReactNode {
+  return (
+    <table className="runs-table" aria-label="Runs">
+      <thead>
+        <tr>
+          <th>Status</th>
+          <th>Run of</th>
+          <th className="when">Started</th>
+          <th className="number took">Took</th>
+          <th className="number">Cost</th>
+        </tr>
+      </thead>
+      <tbody>
+        {runs.map((run) => (
+          <tr key={run.runId}>
+            <td>
+              <Status status={run.status} />
+            </td>
+            <td>
+              <Link href={path`/runs/${run.runId}`}>{run.agent ?? run.flowId}</Link>
+              <Badge>{run.version === null ? "draft" : `v${run.version}`}</Badge>
+              {run.dryRun && <Badge tone="info">dry run</Badge>}
+              {run.status === "error" && <span className="muted">{run.error?.message}</span>}
+            </td>
+            <td>
+              <Time iso={run.startedAt} />
+            </td>
+            <td className="number">{duration(millisecondsOf(run))}</td>
+            <td className="number">{run.totalCostUsdc > 0 ? usdc(run.totalCostUsdc) : "–"}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
