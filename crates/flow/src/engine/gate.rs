@@ -36,6 +36,11 @@ pub(crate) trait Effect: Sync {
     /// Whether another attempt may get a better answer than this one.
     fn may_pass(&self, answer: &Failure) -> bool;
 
+    /// How many attempts this answer is worth, however few the node's `retry` allows.
+    fn least_attempts(&self, _answer: &Failure) -> u32 {
+        1
+    }
+
     /// The request as a test expects it. None for a lesser part of a node, which takes its placeholder in a test.
     fn shown(&self) -> Option<Value> {
         Some(self.request())
@@ -190,7 +195,8 @@ impl NodeRun<'_> {
         failures: u32,
     ) -> Option<Failure> {
         let pause = Duration::from_millis(last.retry_after_ms.unwrap_or(0));
-        let may_retry = failures < self.node.retry.attempts && pause < self.frame.run.program.timeout();
+        let attempts = self.node.retry.attempts.max(effect.least_attempts(last));
+        let may_retry = failures < attempts && pause < self.frame.run.program.timeout();
         match last.delivery {
             Delivery::NotSent if may_retry => None,
             Delivery::Answered if may_retry && effect.may_pass(last) => None,

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use self::find::{Find, Wanted};
-use self::hire::{Hire, OUTCOME_UNKNOWN, Review};
+use self::hire::{Hire, Review};
 use self::registry::{Elsewhere, Registry};
-use super::purchase::buy;
+use super::purchase::{OUTCOME_UNKNOWN, buy};
 use super::{Action, Declaration, NodeExample, Port, RESULT, Task, optional, result_record};
 use crate::Usdc;
 use crate::check::{Finding, NodeCheck, Secrets};

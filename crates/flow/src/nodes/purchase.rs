@@ -14,6 +14,10 @@ use crate::{Delivery, Ending, Failure, HttpReply, Proof, Quote, Secret, Usdc};
 
 const TERMS: &str = "x402Terms";
 const PRICE: &str = "x402Price";
+pub(super) const OUTCOME_UNKNOWN: &str = "outcome_unknown";
+/// How often a payment is sent to a seller that keeps asking for it again, and the longest pause that it may ask for.
+const MOST_SENDS: u32 = 6;
+const LONGEST_PAUSE_MS: u64 = 30_000;
 
 /// A request that may be answered with a 402. The first five methods are as in [`Effect`].
 pub(super) trait Order: Sync {
@@ -160,8 +164,22 @@ impl<O: Order> Pay<'_, O> {
         let sent = self.order.send(wire, Some(&proof)).await;
         market.record(&proof, sent.as_ref().map(|(reply, _)| reply)).await;
         let (reply, note) = sent?;
-        self.order.conclude(wire, without(&proof, wire.read(&reply)), note, self.quote.price).await
+        let reply = without(&proof, wire.read(&reply));
+        let pause = reply.retry_after_ms.filter(|_| reply.status == StatusCode::SERVICE_UNAVAILABLE);
+        let concluded = self.order.conclude(wire, reply, note, self.quote.price).await;
+        if pause.is_some() { Err(Failure { retry_after_ms: pause, ..unsettled() }) } else { concluded }
     }
+}
+
+/// The seller may have the money, and gives the result only for the same payment. So this is never a result.
+fn unsettled() -> Failure {
+    let message =
+        "the seller answered the payment with 503 and may yet settle it; resume the run to collect the result";
+    Failure::new(OUTCOME_UNKNOWN, message).with_delivery(Delivery::Answered)
+}
+
+fn asks_again(answer: &Failure) -> bool {
+    answer.code == OUTCOME_UNKNOWN && answer.retry_after_ms.is_some()
 }
 
 impl<O: Order> Effect for Pay<'_, O> {
@@ -186,7 +204,11 @@ impl<O: Order> Effect for Pay<'_, O> {
     }
 
     fn may_pass(&self, answer: &Failure) -> bool {
-        self.order.may_pass(answer)
+        asks_again(answer) || self.order.may_pass(answer)
+    }
+
+    fn least_attempts(&self, answer: &Failure) -> u32 {
+        if asks_again(answer) && answer.retry_after_ms <= Some(LONGEST_PAUSE_MS) { MOST_SENDS } else { 1 }
     }
 
     async fn attempt(&self, wire: &Wire<'_>) -> Ending {

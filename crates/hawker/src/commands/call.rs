@@ -91,9 +91,8 @@ async fn through_registry(args: &Args, caller: &str, input: Json, settings: &Set
 
 /// Without a score, or for a call that takes no review, passes on what the server says of it.
 async fn review(api: &Api, call: &Json, score: Option<u8>, success: bool) -> Result {
-    let reminder = text(&call["review_reminder"]);
-    let Some(score) = score.filter(|_| !reminder.to_lowercase().contains("no review needed")) else {
-        print::note(reminder);
+    let Some(score) = score.filter(|_| awaits_review(call)) else {
+        print::note(text(&call["review_reminder"]));
         return Ok(());
     };
     let review = json!({ "transaction_id": call["transaction_id"], "success": success, "score": score });
@@ -103,6 +102,10 @@ async fn review(api: &Api, call: &Json, score: Option<u8>, success: bool) -> Res
     let (id, trust) = (text(&receiver["agent_id"]), text(&receiver["trust_score"]));
     print::note(format!("Reviewed as a {outcome}, {score} of 10. The trust score of {id} is {trust}."));
     Ok(())
+}
+
+fn awaits_review(call: &Json) -> bool {
+    call["review_reminder"].as_str().is_some_and(|reminder| !reminder.to_lowercase().contains("no review needed"))
 }
 
 /// Wraps the input for an `a2a` receiver. For the others it is the message.

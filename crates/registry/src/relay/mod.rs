@@ -176,14 +176,16 @@ impl Registry {
         };
         let answer = answered.or_else(Answer::of_failure)?;
         let latency_ms = started.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
+        // A hosted agent answers 503 only for this server's facilitator.
+        let is_our_trouble = receiver.hosted.is_some() && answer.status == StatusCode::SERVICE_UNAVAILABLE;
         // A 4xx may be the caller's doing, so it is evidence neither way.
-        if !answer.status.is_client_error() {
+        if !(answer.status.is_client_error() || is_our_trouble) {
             self.observe(caller, receiver, answer.status.is_success(), latency_ms);
         }
         let only_names_price = answer.status == StatusCode::PAYMENT_REQUIRED && !paid;
         let receipt = if paid { payment::receipt(&answer.headers) } else { None };
         Ok(Ended {
-            review_by: (is_reviewable && !only_names_price).then(|| self.window_end()),
+            review_by: (is_reviewable && !only_names_price && !is_our_trouble).then(|| self.window_end()),
             outcome: CallOutcome { status: answer.status.as_u16(), latency_ms, receipt },
             answer,
         })

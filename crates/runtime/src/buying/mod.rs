@@ -46,7 +46,8 @@ impl RunHost<'_> {
             updated_at: now,
             valid_before: Timestamp::from_second(offer.valid_before(now) as i64).unwrap_or(now),
         };
-        let first = runtime.store.begin_purchase(&purchase).await.map_err(|error| not_sent(error.into()))?;
+        // A write that failed may have been committed, and giving up would list a payment that was never sent.
+        let first = self.until_stored(|| runtime.store.begin_purchase(&purchase)).await;
         if (&first.payer, &first.recipient, first.amount) != (&purchase.payer, &purchase.recipient, purchase.amount) {
             let message = format!("this step already signed with the wallet {}; put that key back", first.payer);
             return Err(Failure::new("wallet_changed", message));
@@ -71,7 +72,7 @@ impl Market for RunHost<'_> {
             let written = match sent.map(|reply| Receipt::from_headers(&reply.headers)).map_err(|it| it.delivery) {
                 Ok(Some(Receipt { transaction })) => {
                     let transaction = transaction.map(|hash| hash.to_string());
-                    store.purchase_paid(run, &nonce, transaction.as_deref(), self.runtime.now()).await
+                    store.purchase_receipted(run, &nonce, transaction.as_deref(), self.runtime.now()).await
                 }
                 Err(Delivery::Refused | Delivery::NotSent) if proof.is_new => store.forget_purchase(run, &nonce).await,
                 _ => Ok(()),

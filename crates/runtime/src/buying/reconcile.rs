@@ -7,6 +7,7 @@ use hawker_x402::{Chain, Fate, Payment, Version};
 
 const PAUSE: Duration = Duration::from_secs(1);
 const BATCH: u32 = 50;
+const VOID: &str = "cancelled";
 
 pub(crate) async fn reconcile_purchases(store: Store, clock: Clock, chain: Chain, network: String) {
     loop {
@@ -25,12 +26,12 @@ async fn reconcile(store: &Store, clock: &Clock, chain: &Chain, purchase: &Payme
         None => Ok(Fate::Open),
     };
     match fate.inspect_err(|error| tracing::warn!(%run, %error, "cannot check a purchase")) {
-        Ok(Fate::Paid { transaction }) => {
-            store.purchase_paid(run, nonce, Some(&transaction.to_string()), clock.now()).await
-        }
+        Ok(Fate::Paid { transaction }) => store.purchase_paid(run, nonce, &transaction.to_string(), clock.now()).await,
         Ok(Fate::Expired) => store.purchase_unpaid(run, nonce, "expired", clock.now()).await,
-        Ok(Fate::Void) => store.purchase_unpaid(run, nonce, "cancelled", clock.now()).await,
-        Ok(Fate::Open) | Err(_) => store.purchase_checked(run, nonce, clock.now()).await,
+        // A node's logs can lag behind its state, so it has to say this twice.
+        Ok(Fate::Void) if purchase.reason.is_some() => store.purchase_unpaid(run, nonce, VOID, clock.now()).await,
+        Ok(Fate::Void) => store.purchase_checked(run, nonce, Some(VOID), clock.now()).await,
+        Ok(Fate::Open) | Err(_) => store.purchase_checked(run, nonce, None, clock.now()).await,
     }
 }
 

@@ -40,6 +40,7 @@ CREATE INDEX payments_of_workspace ON payments (workspace_id, id);
 CREATE INDEX earnings ON payments (workspace_id, created_at, agent_id, amount) WHERE direction = 'sale' AND state = 'paid';
 CREATE INDEX payments_of_run ON payments (run_id);
 CREATE INDEX purchases_sent ON payments (updated_at) WHERE state = 'sent';
+CREATE INDEX purchase_receipts ON payments (transaction_hash) WHERE direction = 'purchase';
 CREATE INDEX sales_due ON payments (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX sales_on_credit ON payments (payer, created_at)
     WHERE settle_first = 0 AND (blamed = 1 OR state IN ('claimed', 'settling', 'unknown'));

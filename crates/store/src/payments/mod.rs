@@ -1,17 +1,17 @@
 //! The ledger: one row for each sale and each purchase.
 
 mod credit;
-mod sales;
 mod ledger;
 mod purchases;
+mod sales;
 
 use hawker_flow::Usdc;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::ledger::{DayTotal, LedgerScope, PaymentFilter};
 pub use self::credit::Credit;
+pub use self::ledger::{DayTotal, LedgerScope, PaymentFilter};
 pub use self::sales::{Claimed, LAST_MOMENT, NewSale, REPEAT_WINDOW, Sale, Settled};
 pub(crate) use self::sales::{after_giving_up, before_cutting_off};
 use crate::sql::{Param, Row, Statement, sql};

@@ -30,8 +30,17 @@ impl Store {
         self.writer.run(sql!(text, run, nonce)).await.map(drop)
     }
 
-    pub async fn purchase_paid(&self, run: &RunId, nonce: &str, hash: Option<&str>, now: Timestamp) -> Result<()> {
-        let text = "UPDATE payments SET state = 'paid', transaction_hash = $3, updated_at = $4
+    /// On the seller's word. A seller that repeats an earlier reply repeats its receipt too, which proves nothing.
+    pub async fn purchase_receipted(&self, run: &RunId, nonce: &str, hash: Option<&str>, now: Timestamp) -> Result<()> {
+        let text = "UPDATE payments SET state = 'paid', reason = NULL, transaction_hash = $3, updated_at = $4
+            WHERE run_id = $1 AND nonce = $2 AND direction = 'purchase' AND state = 'sent'
+            AND NOT EXISTS (SELECT 1 FROM payments WHERE direction = 'purchase' AND transaction_hash = $3)";
+        self.writer.run(sql!(text, run, nonce, hash, now)).await.map(drop)
+    }
+
+    /// As the chain shows.
+    pub async fn purchase_paid(&self, run: &RunId, nonce: &str, hash: &str, now: Timestamp) -> Result<()> {
+        let text = "UPDATE payments SET state = 'paid', reason = NULL, transaction_hash = $3, updated_at = $4
             WHERE run_id = $1 AND nonce = $2 AND direction = 'purchase' AND state = 'sent'";
         self.writer.run(sql!(text, run, nonce, hash, now)).await.map(drop)
     }
@@ -43,10 +52,10 @@ impl Store {
         self.writer.run(sql!(text, run, nonce, reason, now)).await.map(drop)
     }
 
-    pub async fn purchase_checked(&self, run: &RunId, nonce: &str, now: Timestamp) -> Result<()> {
-        let text = "UPDATE payments SET updated_at = $3
+    pub async fn purchase_checked(&self, run: &RunId, nonce: &str, reason: Option<&str>, now: Timestamp) -> Result<()> {
+        let text = "UPDATE payments SET reason = $3, updated_at = $4
             WHERE run_id = $1 AND nonce = $2 AND direction = 'purchase' AND state = 'sent'";
-        self.writer.run(sql!(text, run, nonce, now)).await.map(drop)
+        self.writer.run(sql!(text, run, nonce, reason, now)).await.map(drop)
     }
 
     /// Those with no receipt. The pause between checks is a second and a quarter of the purchase's age.

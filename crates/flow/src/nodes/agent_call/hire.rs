@@ -8,10 +8,9 @@ use serde_json::json;
 use super::registry::{self, Registry};
 use crate::contract::excerpt;
 use crate::engine::{Effect, Reply, Wire, mocked_at};
-use crate::nodes::purchase::{self, Order};
+use crate::nodes::purchase::{self, OUTCOME_UNKNOWN, Order};
 use crate::{Delivery, Ending, Failure, HOPS_HEADER, HttpReply, Proof, Route, Usdc};
 
-pub(super) const OUTCOME_UNKNOWN: &str = "outcome_unknown";
 const UNAVAILABLE: &str = "agent_unavailable";
 const MAX_HOPS: u32 = 8;
 
@@ -162,6 +161,8 @@ fn failure(reply: &Reply, answered: bool, is_paid: bool) -> Failure {
     let said = if said.is_truthy() { format!(": {}", excerpt(&said.to_text())) } else { String::new() };
     let (code, delivery) = match status {
         _ if !answered => match error.and_then(Value::as_str) {
+            // An earlier attempt may have delivered this payment.
+            Some("http_unreachable" | "egress_blocked") if is_paid => (OUTCOME_UNKNOWN, Delivery::Answered),
             Some("http_unreachable" | "egress_blocked") => (UNAVAILABLE, Delivery::Answered),
             _ => (OUTCOME_UNKNOWN, Delivery::Unknown),
         },
@@ -220,5 +221,17 @@ impl Effect for Review<'_> {
     async fn attempt(&self, wire: &Wire<'_>) -> Ending {
         let reviewed = self.registry.ask(wire, Route::Review, &self.request()).await;
         Ending { cost: Usdc::ZERO, result: reviewed.map(|_| true.into()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_seller_that_vanishes_once_it_is_being_paid_stops_the_search() {
+        let body = json!({ "error": "http_unreachable" }).into();
+        let reply = Reply { status: StatusCode::BAD_GATEWAY, headers: Value::Null, body, retry_after_ms: None };
+        assert_eq!([false, true].map(|is_paid| failure(&reply, false, is_paid).code), [UNAVAILABLE, OUTCOME_UNKNOWN]);
     }
 }

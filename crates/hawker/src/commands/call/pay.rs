@@ -56,7 +56,7 @@ pub async fn send(api: &Api, mut request: Request, most: Option<Usdc>, settings:
             let reason = print::text(&answer.body["error"]);
             return Err(Failure::new(format!("the agent did not take the payment: {reason}")));
         }
-        None if answer.status == StatusCode::SERVICE_UNAVAILABLE => print::note(unsure),
+        None if matches!(answer.status.as_u16(), 200..300 | 502..=504) => print::note(unsure),
         None => {}
     }
     api.read(&reply)
@@ -66,6 +66,11 @@ async fn until_settled(api: &Api, request: Request) -> Result<Response> {
     for _ in 1..MOST_SENDS {
         let reply = api.exchange(request.clone()).await?;
         let Some(pause) = SellersReply::of(&reply).pause() else { return Ok(reply) };
+        // Its sender never sees this call, and would be penalised for leaving it unreviewed.
+        let call: Json = serde_json::from_slice(&reply.body).unwrap_or_default();
+        if super::awaits_review(&call) {
+            super::review(api, &call, Some(1), false).await.ok();
+        }
         tokio::time::sleep(pause).await;
     }
     api.exchange(request).await

@@ -116,7 +116,8 @@ async fn retries_and_a_resume_carry_one_authorisation_which_counts_once() {
         _ => Json(json!({ "echo": proof })).into_response(),
     });
     let seller = seller.await;
-    let server = market.buying_server().allow(&seller).env("RUN_COST_CEILING_USDC", "0.01").start().await;
+    let builder = market.buying_server().allow(&seller).env("HAWKER_LOG", "trace");
+    let server = builder.env("RUN_COST_CEILING_USDC", "0.01").start().await;
     let params = json!({ "method": "POST", "url": seller.url("/"), "maxPriceUsdc": 0.01, "failOnStatus": true });
     let flow = buyer_flow("http", params, json!({ "retry": { "attempts": 3, "backoffMs": 1 } }));
 
@@ -130,6 +131,8 @@ async fn retries_and_a_resume_carry_one_authorisation_which_counts_once() {
     let expiry: i64 = sent[0]["payload"]["authorization"]["validBefore"].as_str().unwrap().parse().unwrap();
     assert!(expiry <= now_ms() / 1000 + 65 * 60);
     server.purchase_becomes("sent").await;
+    let header = seller.requests().pop().unwrap().headers["x-payment"].to_str().unwrap().to_owned();
+    assert!(!traces(&server).contains(&header[header.len() / 2..]));
 }
 
 #[tokio::test]

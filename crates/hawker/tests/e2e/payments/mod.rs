@@ -3,10 +3,12 @@
 mod buyer;
 mod buying;
 mod chain;
+mod collecting;
 mod crashes;
 mod discovery;
 mod hiring;
 mod ledger;
+mod reconciling;
 mod selling;
 mod settlement;
 mod stall;
