@@ -10,12 +10,13 @@ use jiff::tz::{TimeZone, TimeZoneDatabase};
 use crate::check::Finding;
 
 const MAX_LINE_BYTES: usize = 500;
-const FIELDS: [(&str, &str); 5] = [
-    ("minute", "0 to 59"),
-    ("hour", "0 to 23"),
-    ("day of the month", "1 to 31"),
-    ("month", "1 to 12 or JAN to DEC"),
-    ("day of the week", "0 to 7 or SUN to SAT"),
+/// Each with its values, and how many there are.
+const FIELDS: [(&str, &str, u32); 5] = [
+    ("minute", "0 to 59", 60),
+    ("hour", "0 to 23", 24),
+    ("day of the month", "1 to 31", 31),
+    ("month", "1 to 12 or JAN to DEC", 12),
+    ("day of the week", "0 to 7 or SUN to SAT", 7),
 ];
 
 #[derive(Clone, Debug)]
@@ -73,14 +74,22 @@ pub(crate) fn read_cron(line: &str) -> Result<Cron, (Range<usize>, Finding)> {
         return Err(whole(format!("a cron line has 5 fields, and this one has {}", fields.len()), suggestion));
     }
     let mut end = 0;
-    for (position, (field, (name, values))) in fields.into_iter().zip(FIELDS).enumerate() {
+    for (position, (field, (name, values, count))) in fields.into_iter().zip(FIELDS).enumerate() {
         let start = end + line[end..].find(field).unwrap_or(0);
         end = start + field.len();
         let mut alone = ["*"; 5];
         alone[position] = field;
         if parse(&alone.join(" ")).is_none() {
-            let suggestion = format!("use {values}, `*`, a list (`1,3`), a rising range (`1-5`) or a step (`*/2`)");
+            let suggestion =
+                format!("use {values}, `*`, a list (`1,3`), a rising range (`1-5`) or a step (`*/2`, `1-5/2`)");
             return Err((start..end, Finding::new("bad_cron", format!("`{field}` is not a valid {name}"), suggestion)));
+        }
+        // `*/90` reads as every 90 minutes, and would fire every hour.
+        let mut steps = field.split(',').filter_map(|part| part.split_once('/')?.1.parse::<u32>().ok());
+        if let Some(step) = steps.find(|step| *step > count) {
+            let message = format!("a step of {step} is too long: the {name} starts over after {count}");
+            let suggestion = "list the times, or put the step in a longer field, as in `0 */2 * * *`";
+            return Err((start..end, Finding::new("bad_cron", message, suggestion)));
         }
     }
     let start = Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC);
@@ -103,4 +112,33 @@ pub(crate) fn read_zone(name: &str) -> Result<TimeZone, Finding> {
         };
         Finding::new("bad_timezone", format!("`{name}` is not a time zone"), suggestion)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::SignedDuration;
+
+    use super::*;
+
+    /// A server that comes back in the middle of a clock change must agree with one that was up all along.
+    #[test]
+    fn the_occurrences_are_the_same_from_whenever_one_looks() {
+        let minutes = |count| SignedDuration::from_mins(count);
+        for zone in ["America/New_York", "Europe/Berlin", "America/Santiago", "Australia/Lord_Howe"] {
+            let changes = read_zone(zone).ok().unwrap();
+            for change in changes.following("2027-01-01T00:00:00Z".parse().unwrap()).take(2) {
+                for cron in ["30 1 * * *", "15,45 0-3,23 * * *", "0 0 * * *", "0 2 * * *", "*/20 * * * *", "0 * * * *"]
+                {
+                    let schedule = Schedule::new(cron, zone).unwrap();
+                    let first = schedule.next_after(change.timestamp() - minutes(48 * 60));
+                    let all: Vec<_> = std::iter::successors(first, |at| schedule.next_after(*at)).take(200).collect();
+                    for now in (-15..15).map(|tens| change.timestamp() + minutes(tens * 10)) {
+                        let next = all.partition_point(|at| *at <= now);
+                        let found = (schedule.latest(all[0], now), schedule.next_after(now));
+                        assert_eq!(found, (all[next - 1], Some(all[next])), "`{cron}` in {zone} at {now}");
+                    }
+                }
+            }
+        }
+    }
 }

@@ -97,6 +97,7 @@ async fn a_bad_cron_line_or_zone_is_pointed_at() {
         ("0 25 * * *", "UTC", "6:16", "`25` is not a valid hour"),
         ("0 8 * * MO-FR", "UTC", "6:22", "`MO-FR` is not a valid day of the week"),
         ("*/0 8 * * *", "UTC", "6:14", "`*/0` is not a valid minute"),
+        ("*/90 * * * *", "UTC", "6:14", "the minute starts over after 60"),
         ("0 8 * é *", "UTC", "6:20", "`é` is not a valid month"),
         ("0 0 8 * * *", "UTC", "6:14", "this one has 6"),
         ("0 0 30 2 *", "UTC", "6:14", "never comes"),
