@@ -1,5 +1,6 @@
 """Hawker's own share of a paid call: one client, and a facilitator that says yes at once."""
 
+import argparse
 import base64
 import json
 import threading
@@ -9,7 +10,7 @@ from typing import Any
 
 from harness import Client, data_folder, milliseconds, report, serving
 
-WARM_UP, SAMPLES, PAYERS = 200, 2_000, 50
+WARM_UP, PAYERS = 200, 50
 PRICE_USDC = 0.01
 STRANGER = {"authorization": ""}
 
@@ -59,10 +60,10 @@ def calls(client: Client, agent: str, headers: list[dict[str, str]]) -> list[flo
     return milliseconds(call, len(headers))[WARM_UP:]
 
 
-def main() -> None:
+def measure(samples: int) -> None:
     facilitator = ThreadingHTTPServer(("127.0.0.1", 0), Facilitator)
     threading.Thread(target=facilitator.serve_forever, daemon=True).start()
-    count, url = WARM_UP + SAMPLES, f"http://127.0.0.1:{facilitator.server_port}"
+    count, url = WARM_UP + samples, f"http://127.0.0.1:{facilitator.server_port}"
     with data_folder() as data, serving(data, HAWKER_FACILITATOR_URL=url) as hawker:
         client = hawker.client()
         client.launch(flow("free"))
@@ -81,4 +82,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls", type=int, default=2_000, help="how many calls of each kind to time")
+    measure(parser.parse_args().calls)
