@@ -82,7 +82,10 @@ pub(super) async fn buy(
 pub(super) fn refusal(reply: &Reply) -> Failure {
     let reason = reply.body.get("error").map(|error| error.get("message").unwrap_or(error)).and_then(Value::as_str);
     let reason = reason.map(|reason| format!(" ({})", crate::contract::excerpt(reason))).unwrap_or_default();
-    let message = format!("the seller did not take the payment{reason}; check that the wallet holds enough USDC");
+    let message = format!(
+        "the seller did not take the payment{reason}; check that the wallet holds enough USDC, \
+         and start a new run, since a resume sends the same authorisation"
+    );
     Failure::new("payment_refused", message).with_delivery(Delivery::Answered)
 }
 

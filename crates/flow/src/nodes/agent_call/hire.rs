@@ -130,9 +130,11 @@ impl Order for Hire<'_> {
     }
 
     async fn send(&self, wire: &Wire<'_>, proof: Option<&Proof>) -> Result<(HttpReply, Relayed), Failure> {
-        self.relay(wire, proof).await.map_err(|failure| match failure.delivery {
-            Delivery::Unknown => Failure { code: OUTCOME_UNKNOWN.into(), ..failure },
-            _ => failure,
+        // Whatever keeps this attempt from the seller, an earlier one may have paid it.
+        let was_sent = proof.is_some_and(|proof| !proof.is_new);
+        self.relay(wire, proof).await.map_err(|failure| match was_sent || failure.delivery == Delivery::Unknown {
+            true => Failure { code: OUTCOME_UNKNOWN.into(), ..failure },
+            false => failure,
         })
     }
 
@@ -167,8 +169,8 @@ fn failure(reply: &Reply, answered: bool, is_paid: bool) -> Failure {
             _ => (OUTCOME_UNKNOWN, Delivery::Unknown),
         },
         402 => return purchase::refusal(reply),
-        // The seller does not know yet whether it was paid, and asks for the same payment again.
-        503 if is_paid => (OUTCOME_UNKNOWN, Delivery::Answered),
+        // The seller does not know yet whether it was paid, or its gateway lost its answer.
+        502..=504 if is_paid => (OUTCOME_UNKNOWN, Delivery::Answered),
         408 | 425 | 429 | 502..=504 => (UNAVAILABLE, Delivery::Answered),
         _ => ("agent_failed", Delivery::Answered),
     };

@@ -161,7 +161,7 @@ async fn a_payment_follows_no_redirect_and_a_second_402_gets_no_second_one() {
 
     assert_eq!(server.run_draft(&flow).await["result"]["status"], 307);
     let refused = server.run_draft(&flow).await;
-    assert_fails(&refused, "payment_refused", "wallet");
+    assert_fails(&refused, "payment_refused", "enough USDC, and start a new run");
     assert_eq!(
         (&refused["totalCostUsdc"], payments_to(&seller).len(), elsewhere.requests().len()),
         (&json!(0.01), 2, 0)

@@ -1,5 +1,8 @@
 //! `agent.call`: finding, paying and reviewing other agents.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use axum::Json;
 use axum::response::IntoResponse;
 use http::StatusCode;
 use serde_json::{Value, json};
@@ -133,7 +136,8 @@ async fn only_a_call_that_may_be_the_callers_fault_takes_an_abstention() {
 
 #[tokio::test]
 async fn the_limit_covers_all_candidates_and_an_unknown_outcome_stops_the_search() {
-    for (status, code, paid, sellers_paid) in [(500, "price_too_high", 0.02, 2), (503, "outcome_unknown", 0.01, 1)] {
+    let unknown = [503, 504].map(|status| (status, "outcome_unknown", 0.01, 1));
+    for (status, code, paid, sellers_paid) in unknown.into_iter().chain([(500, "price_too_high", 0.02, 2)]) {
         let market = Market::open().await;
         let answer = move |_: &str, _| StatusCode::from_u16(status).unwrap().into_response();
         let seller = scripted_seller(market.terms(json!({})), answer).await;
@@ -153,6 +157,33 @@ async fn the_limit_covers_all_candidates_and_an_unknown_outcome_stops_the_search
         assert_eq!(error["agentId"], if status == 500 { "c" } else { "a" });
         assert_eq!((payments_to(&seller).len(), &run["totalCostUsdc"]), (sellers_paid, &json!(paid)));
     }
+}
+
+#[tokio::test]
+async fn a_registry_that_refuses_the_repeat_of_a_payment_stops_the_search() {
+    let market = Market::open().await;
+    let (terms, is_first) = (market.terms(json!({})), AtomicBool::new(true));
+    let relayed = |status: u16, body: Value| {
+        let headers = json!({ "retry-after": "0" });
+        Json(json!({ "status_code": status, "body": body, "response_headers": headers })).into_response()
+    };
+    let registry = Receiver::start(move |request| {
+        std::future::ready(match (request.uri.path(), request.headers.contains_key("x-payment")) {
+            ("/match", _) => Json(["a", "b"].map(|id| json!({ "agent_id": id, "trust_score": 90 }))).into_response(),
+            ("/call", false) => relayed(402, terms.clone()),
+            ("/call", true) if is_first.swap(false, Relaxed) => relayed(503, Value::Null),
+            _ => StatusCode::TOO_MANY_REQUESTS.into_response(),
+        })
+    });
+    let registry = registry.await;
+    let builder = market.buying_server().allow(&registry).env("HAWKER_SECRET_THERE", "the-buyers-key");
+    let server = builder.env("HAWKER_SECRET_THERE_HOSTS", &registry.host()).start().await;
+    let wanted = json!({ "capability": "translate", "maxCandidates": 2, "maxPriceUsdc": 1 });
+    let there = json!({ "registryUrl": registry.url(""), "key": "{{secret.THERE}}" });
+    let run = server.run_draft(&hiring(merged(wanted, there))).await;
+    assert_fails(&run, "outcome_unknown", "agentId a, paidUsdc 0.01");
+    let sent = payments_to(&registry);
+    assert_eq!(sent, vec![sent[0].clone(); 2]);
 }
 
 #[tokio::test]
