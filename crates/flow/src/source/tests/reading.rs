@@ -126,7 +126,7 @@ fn slips_are_explained() {
         (Yaml, "a: -.inf", "JSON can hold"),
         (Yaml, "a: .nan", "JSON can hold"),
         (Yaml, "a: 1e999", "too large"),
-        (Yaml, "payTo: 0x00112233445566778899aabbccddeeff00112233", "in quotes"),
+        (Yaml, "hash: 0x00112233445566778899aabbccddeeff0011223344", "in quotes"),
         (Yaml, "a: !!int x", "does not fit"),
         (Yaml, "a: !!map []", "does not fit"),
         (Yaml, "a: &a [*a]", "inside the value"),

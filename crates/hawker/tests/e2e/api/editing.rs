@@ -33,7 +33,7 @@ async fn every_format_is_evaluated_and_no_secret_is_filled() {
         assert_eq!(server.post("/api/evaluate", &request).await.expect(200)["value"], value);
     }
     let refusal = server.post("/api/evaluate", &json!({ "source": "uper('a')" })).await.expect(422);
-    assert!(refusal["error"]["message"].as_str().unwrap().contains("`upper`"), "{refusal}");
+    assert!(refusal["error"]["message"].as_str().unwrap().contains("`upper(text)`"), "{refusal}");
     server.post("/api/evaluate", &json!({ "source": 1 })).await.expect(400);
     server.post("/api/evaluate", &json!({ "source": "1" })).anonymous().await.expect(401);
 }
