@@ -27,7 +27,7 @@ export function path(parts: TemplateStringsArray, ...values: (string | number)[]
 
 /** Paths are relative, such as `api/flows`, so that a path prefix is kept. */
 export async function request(method: string, to: string, options: RequestOptions = {}): Promise<Response> {
-  const body = options.body === undefined ? undefined : JSON.stringify(options.body);
+  const body = options.body instanceof Blob ? options.body : JSON.stringify(options.body);
   const headers = { "x-hawker-studio": "1", ...(body && { "content-type": "application/json" }), ...options.headers };
   const reply = await fetch(to, { method, body, headers, signal: options.signal }).catch(() => {
     throw new ApiError(0, "offline", "The server cannot be reached. Check the connection.");

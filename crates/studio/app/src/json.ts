@@ -21,6 +21,12 @@ export function objectOf(entries: (readonly [string, Json])[]): JsonObject {
   return Object.keys(object).every((key, at) => key === keys[at]) ? object : new Proxy(object, { ownKeys: () => keys });
 }
 
+/** A copy with the field set in its place, or left out if `value` is undefined. */
+export function withField(object: JsonObject, key: string, value: Json | undefined): JsonObject {
+  const entries = Object.entries(object);
+  return objectOf(value === undefined ? entries.filter(([name]) => name !== key) : [...entries, [key, value]]);
+}
+
 function exact(_key: string, value: unknown, context?: { source?: string }): unknown {
   const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
   return isRounded && context?.source ? JSON.rawJSON(context.source) : value;

@@ -24,6 +24,15 @@ export function titleOf(node: FlowNode): string {
   return textOf(node.label) || node.id;
 }
 
+export function nameOf(flow: Flow): string {
+  return textOf(flow.name) || textOf(flow.id);
+}
+
+/** The id of the flow that a node runs, or "". */
+export function childOf(node: FlowNode): string {
+  return textOf(paramsOf(node).flowId);
+}
+
 /** React Flow puts an id into selectors unescaped. Such an id is a problem of the flow, and is listed as one. */
 export function isNode(value: Json | undefined): value is FlowNode {
   return isObject(value) && /^[^"\\\p{Cc}]+$/u.test(textOf(value.id));

@@ -1,5 +1,89 @@
-import type { ReactNode } from "react";
+// Opens a flow, and gathers what the parts of the editor share.
 
-export default function EditorScreen(_: { id: string }): ReactNode {
-  throw new Error("PLACEHOLDER: replace this file");
+import { ReactFlowProvider } from "@xyflow/react";
+import { Workflow } from "lucide-react";
+import { type ReactNode, useCallback, useEffect, useState, useSyncExternalStore } from "react";
+import { Link, useLocation } from "wouter";
+import { path, useApi } from "../api";
+import { childOf, nameOf, nodesOf } from "../canvas/flow";
+import { type Language, useLanguage } from "../canvas/language";
+import { useSession } from "../shell/session";
+import { Await, Empty, useTitle } from "../ui/layout";
+import { EditingContext } from "./context";
+import { type Draft, openDraft } from "./draft";
+import { useCheck } from "./problems";
+import { type Parent, useTrial } from "./trial";
+import { Workbench } from "./Workbench";
+import "./editor.css";
+
+/** By the id of the child. */
+const parents = new Map<string, Parent>();
+
+export default function EditorScreen({ id }: { id: string }): ReactNode {
+  const workspace = useSession().workspace.id;
+  const language = useLanguage();
+  const [opened, setOpened] = useState<{ data?: Draft | null; error?: Error }>({});
+  useEffect(() => {
+    openDraft(workspace, id).then(
+      (draft) => setOpened({ data: draft ?? null }),
+      (error: Error) => setOpened({ error }),
+    );
+  }, [workspace, id]);
+  return (
+    <Await loaded={opened}>
+      {(draft) =>
+        draft ? (
+          <Await loaded={language}>{(language) => <Editor draft={draft} language={language} />}</Await>
+        ) : (
+          <Empty icon={Workflow} title={`There is no flow ${id}`}>
+            <Link href="/flows">Back to the flows</Link>
+          </Empty>
+        )
+      }
+    </Await>
+  );
+}
+
+function Editor({ draft, language }: { draft: Draft; language: Language }): ReactNode {
+  const snapshot = useSyncExternalStore(draft.subscribe, draft.snapshot);
+  const { flow, saving } = snapshot;
+  const [, navigate] = useLocation();
+  const [selected, setSelected] = useState<ReadonlySet<string>>(new Set());
+  const parent = parents.get(draft.id);
+  const check = useCheck(flow, saving.state !== "offline");
+  const trial = useTrial(draft, flow, language, parent);
+  const flowIds = useApi<{ flows: { id: string }[] }>("api/flows?limit=1000").data?.flows.map(({ id }) => id);
+  const secrets = useApi<{ secrets: { name: string }[] }>("api/secrets?limit=1000").data?.secrets ?? [];
+  useTitle(nameOf(flow));
+  useEffect(() => {
+    // If this fails, the next save finds out what it would have.
+    const refresh = (): unknown => draft.refresh().catch(() => undefined);
+    window.addEventListener("focus", refresh);
+    return () => window.removeEventListener("focus", refresh);
+  }, [draft]);
+  const onSelected = useCallback((changes: { id: string; selected: boolean }[]) => {
+    setSelected((before) => {
+      const after = new Set(before);
+      for (const { id, selected } of changes) after[selected ? "add" : "delete"](id);
+      return after;
+    });
+  }, []);
+  const openChild = (id: string): void => {
+    if (id === draft.id) return;
+    const node = nodesOf(flow).find((node) => childOf(node) === id);
+    const under = node?.type === "loop" ? `${node.id}/0` : node?.id;
+    parents.set(id, { id: draft.id, frame: trial.run && under ? { runId: trial.run.runId, under } : undefined });
+    navigate(path`/flows/${id}`);
+  };
+  const select = (ids: string[]): void => setSelected(new Set(ids));
+  const names = secrets.map(({ name }) => name);
+  return (
+    <EditingContext
+      value={{ draft, flow, language, check, trial, flowIds, secrets: names, selected, select, openChild }}
+    >
+      <ReactFlowProvider>
+        <Workbench snapshot={snapshot} parentId={parent?.id} onSelected={onSelected} />
+      </ReactFlowProvider>
+    </EditingContext>
+  );
 }

@@ -1,0 +1,87 @@
+// Choosing the type of a new node.
+
+import { type KeyboardEvent, type ReactNode, useId, useState } from "react";
+import { nodesOf } from "../canvas/flow";
+import type { NodeType } from "../canvas/language";
+import { NodeIcon } from "../canvas/NodeIcon";
+import { Dialog } from "../ui/controls";
+import { useEditing } from "./context";
+import type { Place } from "./edits";
+import { Help } from "./Prose";
+
+/** Those that hold every word, a match in the name first. */
+function search(types: NodeType[], query: string): NodeType[] {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const rank = ({ type, summary, docs }: NodeType): number => {
+    const texts = [type, `${type} ${summary}`, `${type} ${summary} ${docs}`].map((text) => text.toLowerCase());
+    if (type.startsWith(words.join("."))) return 1;
+    const found = texts.findIndex((text) => words.every((word) => text.includes(word)));
+    return found < 0 ? 0 : found + 2;
+  };
+  return types.filter(rank).sort((one, other) => rank(one) - rank(other));
+}
+
+type Props = { place: Place; onPick: (type: NodeType) => void; onClose: () => void };
+
+export function Palette({ place, onPick, onClose }: Props): ReactNode {
+  const { flow, language } = useEditing();
+  const [{ query, active }, setState] = useState({ query: "", active: 0 });
+  const id = useId();
+  const after = (place.into ?? place.after)?.source;
+  // A flow has at most one trigger of each type, and nothing leads to one.
+  const offered = language.nodeTypes
+    .filter(({ type, trigger }) => !trigger || !nodesOf(flow).some((node) => node.type === type))
+    .sort((one, other) => (after ? Number(one.trigger) - Number(other.trigger) : 0));
+  const found = search(offered, query);
+  const steer = (event: KeyboardEvent): void => {
+    const step = { ArrowDown: 1, ArrowUp: found.length - 1, Enter: 0 }[event.key];
+    const type = found[active];
+    if (step === undefined || !type) return;
+    event.preventDefault();
+    if (event.key === "Enter") onPick(type);
+    const next = (active + step) % found.length;
+    setState({ query, active: next });
+    document.getElementById(`${id}-${next}`)?.scrollIntoView({ block: "nearest" });
+  };
+  return (
+    <div className="palette">
+      <Dialog title={after ? `Add a node after ${after}` : "Add a node"} onClose={onClose}>
+        <input
+          role="combobox"
+          aria-label="Search nodes"
+          aria-expanded
+          aria-controls={id}
+          aria-activedescendant={found[active] && `${id}-${active}`}
+          placeholder="Search: request, model, each item…"
+          value={query}
+          onChange={({ target }) => setState({ query: target.value, active: 0 })}
+          onKeyDown={steer}
+        />
+        {found.length === 0 && <p className="muted">No node matches. An http node can call any API.</p>}
+        <div id={id} role="listbox" aria-label="Node types" hidden={found.length === 0}>
+          {found.map((type, index) => (
+            <button
+              key={type.type}
+              id={`${id}-${index}`}
+              type="button"
+              role="option"
+              tabIndex={-1}
+              aria-selected={index === active}
+              onMouseMove={() => index !== active && setState({ query, active: index })}
+              onClick={() => onPick(type)}
+            >
+              <NodeIcon type={type.type} />
+              <span>
+                <strong>{type.type}</strong>
+                <small>
+                  <Help text={type.summary} />
+                </small>
+              </span>
+              {type.trigger && <span className="badge">Trigger</span>}
+            </button>
+          ))}
+        </div>
+      </Dialog>
+    </div>
+  );
+}

@@ -1,0 +1,44 @@
+import type { ReactNode } from "react";
+import type { Problem } from "./problems";
+
+/** Sets what is in backticks as code. Nothing else is markup. */
+export function Prose({ text }: { text: string }): ReactNode {
+  // biome-ignore lint/suspicious/noArrayIndexKey: the parts have nothing else to tell them apart
+  return text.split(/`([^`]*)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part));
+}
+
+/** From the manual, whose links lead to pages that are not served. */
+export function Help({ text = "" }: { text?: string }): ReactNode {
+  return <Prose text={text.replace(/\[([^\]]+)\]\([^)]+\)/g, "$1")} />;
+}
+
+function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function ProblemText({ problem: { message, suggestion } }: { problem: Problem }): ReactNode {
+  return (
+    <>
+      <span>
+        <Prose text={capitalised(message)} />
+      </span>
+      {suggestion && (
+        <span>
+          <Prose text={capitalised(suggestion)} />
+        </span>
+      )}
+    </>
+  );
+}
+
+export function keyOf({ owner, at, message }: Problem): string {
+  return JSON.stringify([owner, at, message]);
+}
+
+export function Problems({ problems }: { problems: Problem[] }): ReactNode {
+  return [...new Map(problems.map((problem) => [keyOf(problem), problem]))].map(([key, problem]) => (
+    <p key={key} className="problem">
+      <ProblemText problem={problem} />
+    </p>
+  ));
+}

@@ -1,0 +1,92 @@
+// CodeMirror as a field.
+
+import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { bracketMatching } from "@codemirror/language";
+import { Annotation, Transaction } from "@codemirror/state";
+import { EditorView, keymap, placeholder } from "@codemirror/view";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
+import { complete, type Vocabulary } from "./completion";
+import { highlighting, type Syntax } from "./syntax";
+import "./code.css";
+
+/** The type of a drag that carries the path of a field. */
+export const DRAGGED_PATH = "application/x-hawker-path";
+
+const FROM_OUTSIDE = Annotation.define<boolean>();
+const NONCE = document.querySelector<HTMLMetaElement>('meta[property="csp-nonce"]');
+
+type Props = {
+  label: string;
+  syntax: Syntax;
+  text: string;
+  onChange: (text: string) => void;
+  hint?: string;
+  vocabulary?: Vocabulary;
+  isFaulty?: boolean;
+};
+
+function dropPath(event: DragEvent, view: EditorView, syntax: Syntax): boolean {
+  const path = event.dataTransfer?.getData(DRAGGED_PATH);
+  if (!path) return false;
+  const from = view.posAtCoords({ x: event.clientX, y: event.clientY }, false);
+  const before = view.state.sliceDoc(0, from);
+  const isBare = syntax === "expression" || before.lastIndexOf("{{") > before.lastIndexOf("}}");
+  const needsQuotes = syntax === "json-template" && (before.replace(/\\./g, "").split('"').length & 1) === 1;
+  const insert = isBare ? path : needsQuotes ? JSON.stringify(`{{${path}}}`) : `{{${path}}}`;
+  view.dispatch({ changes: { from, insert }, selection: { anchor: from + insert.length } });
+  view.focus();
+  return true;
+}
+
+export function CodeEditor(props: Props): ReactNode {
+  const { label, syntax, text, hint = "", isFaulty } = props;
+  const parent = useRef<HTMLDivElement>(null);
+  const editor = useRef<EditorView>(null);
+  const latest = useRef(props);
+  useLayoutEffect(() => {
+    latest.current = props;
+  });
+  useLayoutEffect(() => {
+    const view = new EditorView({
+      parent: parent.current ?? undefined,
+      doc: latest.current.text,
+      extensions: [
+        EditorView.cspNonce.of(NONCE?.nonce || NONCE?.content || ""),
+        EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
+        EditorView.lineWrapping,
+        EditorView.domEventHandlers({ drop: (event, view) => dropPath(event, view, syntax) }),
+        EditorView.updateListener.of(({ docChanged, transactions, state }) => {
+          const isTyped = docChanged && !transactions.some((it) => it.annotation(FROM_OUTSIDE));
+          if (isTyped) latest.current.onChange(state.doc.toString());
+        }),
+        highlighting(syntax),
+        history(),
+        placeholder(hint),
+        syntax === "template" ? [] : [closeBrackets(), bracketMatching()],
+        autocompletion({
+          icons: false,
+          override: [(it) => (latest.current.vocabulary ? complete(it, syntax, latest.current.vocabulary) : null)],
+        }),
+        keymap.of([
+          { key: "Tab", run: acceptCompletion },
+          ...closeBracketsKeymap,
+          // That one runs the flow.
+          ...defaultKeymap.filter(({ key }) => key !== "Mod-Enter"),
+          ...historyKeymap,
+        ]),
+      ],
+    });
+    editor.current = view;
+    return () => view.destroy();
+  }, [label, syntax, hint]);
+  useLayoutEffect(() => {
+    const view = editor.current;
+    if (!view || view.state.doc.eq(view.state.toText(text))) return;
+    view.dispatch({
+      changes: { from: 0, to: view.state.doc.length, insert: text },
+      annotations: [FROM_OUTSIDE.of(true), Transaction.addToHistory.of(false)],
+    });
+  }, [text]);
+  return <div ref={parent} className={isFaulty ? "code-editor faulty" : "code-editor"} />;
+}

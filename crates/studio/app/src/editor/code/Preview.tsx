@@ -1,0 +1,48 @@
+// What an expression or a template gives, with the last run's data.
+
+import { type ReactNode, useEffect, useState } from "react";
+import { type ApiError, api } from "../../api";
+import { type Json, parseJson, prettyJson } from "../../json";
+import { Prose } from "../Prose";
+import { type Scope, variablesFor } from "../scope";
+
+const PREVIEW_AFTER_MS = 150;
+const MOST_SHOWN = 5000;
+
+type Props = { label: string; source: Json; format: string; scope: Scope };
+
+export function Preview({ label, source, format, scope }: Props): ReactNode {
+  const written = typeof source === "string" ? source : JSON.stringify(source);
+  const code = format === "expression" ? written : (written.match(/\{\{.*?\}\}/gs) ?? []).join(" ");
+  const variables = code.trim() ? variablesFor(code, scope) : undefined;
+  const question = variables && JSON.stringify({ source, format, variables });
+  const [answer, setAnswer] = useState<{ value?: Json; error?: ApiError }>();
+  useEffect(() => {
+    if (!question) return;
+    const stop = new AbortController();
+    const ask = async (): Promise<void> => {
+      const options = { body: parseJson(question), signal: stop.signal };
+      const reply = await api<{ value: Json }>("POST", "api/evaluate", options).catch((error: ApiError) => ({ error }));
+      if (!stop.signal.aborted) setAnswer(reply);
+    };
+    const timer = window.setTimeout(ask, PREVIEW_AFTER_MS);
+    return () => {
+      stop.abort();
+      window.clearTimeout(timer);
+    };
+  }, [question]);
+  if (!code.trim()) return null;
+  if (!question) return <p className="preview muted">No run has brought data here yet, so there is no preview.</p>;
+  if (!answer) return null;
+  const { value, error } = answer;
+  const shown = typeof value === "string" && format !== "expression" ? value : prettyJson(value);
+  return (
+    <section className={error ? "preview failed" : "preview"} aria-label={`Preview of ${label}`}>
+      <span aria-hidden>{error ? "!" : "="}</span>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+      <pre tabIndex={0}>
+        {error ? <Prose text={error.message} /> : shown.slice(0, MOST_SHOWN) + (shown.length > MOST_SHOWN ? "…" : "")}
+      </pre>
+    </section>
+  );
+}

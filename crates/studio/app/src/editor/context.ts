@@ -1,0 +1,31 @@
+import { createContext, useContext } from "react";
+import type { Flow } from "../canvas/flow";
+import type { Language } from "../canvas/language";
+import type { Draft } from "./draft";
+import type { Check } from "./problems";
+import type { Trial } from "./trial";
+
+/** What every part of the editor shares. */
+export type Editing = {
+  draft: Draft;
+  flow: Flow;
+  language: Language;
+  check: Check;
+  trial: Trial;
+  /** The ids of the workspace's flows, once they are known. */
+  flowIds?: string[];
+  secrets: string[];
+  /** Ids of nodes and keys of links. */
+  selected: ReadonlySet<string>;
+  select: (ids: string[]) => void;
+  /** Opens a flow that this one runs. */
+  openChild: (id: string) => void;
+};
+
+export const EditingContext = createContext<Editing | null>(null);
+
+export function useEditing(): Editing {
+  const editing = useContext(EditingContext);
+  if (!editing) throw new Error("This belongs inside the editor.");
+  return editing;
+}

@@ -1,0 +1,190 @@
+// Changes to a flow. Each gives a new flow, and leaves alone whatever it does not understand.
+
+import {
+  edgesOf,
+  type Flow,
+  type FlowNode,
+  isNode,
+  type Link,
+  linkOf,
+  linksOf,
+  listOf,
+  nodesOf,
+  type Point,
+  positionOf,
+  upstreamOf,
+} from "../canvas/flow";
+import { type Language, type NodeType, typeOf } from "../canvas/language";
+import { CARD, GAP, positionsOf, snapped } from "../canvas/layout";
+import { isObject, type Json, type JsonObject, objectOf, withField } from "../json";
+import { blankOf } from "./form/schema";
+import { withReferences } from "./references";
+
+export type Port = Pick<Link, "source" | "port">;
+/** Where a new node goes: into an edge, after a port, or on its own. */
+export type Place = { into?: Link; after?: Port; at?: Point };
+
+const ROW = CARD.height + GAP.y;
+
+function mapNodes(flow: Flow, change: (node: FlowNode) => JsonObject): Flow {
+  const drawn = new Set<Json>(nodesOf(flow));
+  return { ...flow, nodes: listOf(flow.nodes).map((node) => (isNode(node) && drawn.has(node) ? change(node) : node)) };
+}
+
+export function changeNode(flow: Flow, id: string, change: (node: FlowNode) => JsonObject): Flow {
+  return mapNodes(flow, (node) => (node.id === id ? change(node) : node));
+}
+
+/** Every node gets a position, since those without one would shift. */
+export function move(flow: Flow, moves: Map<string, Point>): Flow {
+  const positions = new Map([...positionsOf(flow), ...moves]);
+  return mapNodes(flow, (node) =>
+    positionOf(node) && !moves.has(node.id) ? node : withField(node, "position", positions.get(node.id)),
+  );
+}
+
+/** Writes out the positions and the edges that were implied, so that a change of shape moves nothing else. */
+function spelledOut(flow: Flow): Flow {
+  return { ...move(flow, new Map()), edges: edgesOf(flow) };
+}
+
+function edgeOf({ source, port }: Port, target: string, variable = "in"): JsonObject {
+  return {
+    source,
+    ...(port !== "result" && { sourceHandle: port }),
+    target,
+    ...(variable !== "in" && { targetHandle: variable }),
+  };
+}
+
+export function downstreamOf(links: Link[], id: string): Set<string> {
+  return upstreamOf(
+    links.map((link) => ({ ...link, source: link.target, target: link.source })),
+    id,
+  );
+}
+
+export function mayConnect(flow: Flow, source: string, target: string): boolean {
+  return source !== target && !upstreamOf(linksOf(flow), source).has(target);
+}
+
+export function connect(flow: Flow, from: Port, target: string, variable?: string): Flow {
+  const edge = edgeOf(from, target, variable);
+  if (linksOf(flow).some(({ key }) => key === linkOf(edge).key)) return flow;
+  return { ...spelledOut(flow), edges: [...edgesOf(flow), edge] };
+}
+
+function changeEdge(flow: Flow, key: string, change: (edge: JsonObject) => JsonObject): Flow {
+  return { ...flow, edges: edgesOf(flow).map((it) => (isObject(it) && linkOf(it).key === key ? change(it) : it)) };
+}
+
+export function nameVariable(flow: Flow, key: string, variable: string): Flow {
+  return changeEdge(flow, key, (edge) => withField(edge, "targetHandle", variable === "in" ? undefined : variable));
+}
+
+/** `doomed` holds ids of nodes and keys of links. The gap that a node leaves in a chain is closed. */
+export function remove(flow: Flow, doomed: ReadonlySet<string>): Flow {
+  const ids = nodesOf(flow).flatMap(({ id }) => (doomed.has(id) ? [id] : []));
+  let edges = edgesOf(flow).filter((edge) => !doomed.has(linkOf(edge).key));
+  if (ids.length === 0 && edges.length === edgesOf(flow).length) return flow;
+  for (const id of ids) {
+    const links = edges.map(linkOf);
+    const [into, ...otherIns] = links.filter(({ target }) => target === id);
+    const [out, ...otherOuts] = links.filter(({ source }) => source === id);
+    edges = edges.filter((_, at) => links[at]?.source !== id && links[at]?.target !== id);
+    if (!into || out?.port !== "result" || otherIns.length + otherOuts.length > 0) continue;
+    const bridge = edgeOf(into, out.target, out.variable);
+    if (!links.some(({ key }) => key === linkOf(bridge).key)) edges.push(bridge);
+  }
+  const nodes = listOf(spelledOut(flow).nodes).filter((node) => !(isNode(node) && doomed.has(node.id)));
+  return { ...flow, nodes, edges };
+}
+
+export function freeId(taken: Set<string>, wanted: string): string {
+  const stem = wanted.replace(/\d+$/, "").slice(0, 60);
+  let id = wanted;
+  for (let number = 2; taken.has(id); number++) id = `${stem}${number}`;
+  return id;
+}
+
+function freeSpot(flow: Flow, wanted: Point): Point {
+  const taken = [...positionsOf(flow).values()];
+  const spot = snapped(wanted);
+  while (taken.some(({ x, y }) => Math.abs(x - spot.x) < CARD.width && Math.abs(y - spot.y) < CARD.height)) {
+    spot.x += CARD.width + GAP.x;
+  }
+  return spot;
+}
+
+export function add(before: Flow, id: string, type: NodeType, place: Place): Flow {
+  const { into, after = into, at } = type.trigger ? { at: place.at, into: undefined, after: undefined } : place;
+  const positions = positionsOf(before);
+  const above = after && positions.get(after.source);
+  const wanted = at ?? (above ? { x: above.x, y: above.y + ROW } : { x: 0, y: 0 });
+  let flow = spelledOut(before);
+  if (into) {
+    const below = positions.get(into.target) ?? wanted;
+    if (Math.abs(below.x - wanted.x) < CARD.width * 2) wanted.x = below.x;
+    const lower = below.y < wanted.y + ROW ? [...positions].filter(([, { y }]) => y >= below.y) : [];
+    const pushed = lower.filter(([other]) => other !== into.source);
+    flow = move(flow, new Map(pushed.map(([other, { x, y }]) => [other, { x, y: y + ROW }])));
+    const port = type.ports[0]?.name ?? "result";
+    flow = changeEdge(flow, into.key, (edge) =>
+      withField({ ...edge, source: id }, "sourceHandle", port === "result" ? undefined : port),
+    );
+  }
+  const params = type.params.required?.length ? { params: blankOf(type.params) } : undefined;
+  const node = { id, type: type.type, ...params, position: freeSpot(flow, wanted) };
+  return {
+    ...flow,
+    nodes: [...listOf(flow.nodes), node],
+    edges: [...edgesOf(flow), ...(after ? [edgeOf(after, id)] : [])],
+  };
+}
+
+/** Edges and expressions follow the new ids. */
+export function rename(flow: Flow, language: Language, ids: Map<string, string>): Flow {
+  const renamed = mapNodes(flow, (node) => {
+    const params = node.params && withReferences(node.params, typeOf(language, node)?.params ?? {}, ids);
+    return withField(withField(node, "id", ids.get(node.id) ?? node.id), "params", params);
+  });
+  if (!Array.isArray(flow.edges)) return renamed;
+  const end = ([key, value]: [string, Json]): [string, Json] => [
+    key,
+    ((key === "source" || key === "target") && typeof value === "string" && ids.get(value)) || value,
+  ];
+  return { ...renamed, edges: flow.edges.map((it) => (isObject(it) ? objectOf(Object.entries(it).map(end)) : it)) };
+}
+
+/** The chosen nodes, and the edges between them. */
+export function excerpt(flow: Flow, ids: ReadonlySet<string>): Flow {
+  const isInside = ({ source, target }: Link): boolean => ids.has(source) && ids.has(target);
+  const nodes = nodesOf(spelledOut(flow)).filter(({ id }) => ids.has(id));
+  return { nodes, edges: edgesOf(flow).filter((edge) => isInside(linkOf(edge))) };
+}
+
+/** Adds the nodes of `piece` beside what is there, and gives their ids. */
+export function paste(before: Flow, language: Language, piece: Flow): { flow: Flow; ids: string[] } {
+  const taken = new Set(nodesOf(before).map(({ id }) => id));
+  const ids = new Map<string, string>();
+  for (const { id } of nodesOf(piece)) {
+    ids.set(id, freeId(taken, id));
+    taken.add(ids.get(id) ?? id);
+  }
+  const renamed = rename(excerpt(piece, new Set(ids.keys())), language, ids);
+  const [theirs, ours] = [[...positionsOf(renamed)], [...positionsOf(before).values()]];
+  const collides = (shift: number): boolean =>
+    theirs.some(([, it]) =>
+      ours.some(({ x, y }) => Math.abs(it.x + shift - x) < CARD.width && Math.abs(it.y - y) < CARD.height),
+    );
+  let shift = 0;
+  while (collides(shift)) shift += CARD.width + GAP.x;
+  const placed = move(renamed, new Map(theirs.map(([id, { x, y }]) => [id, { x: x + shift, y }])));
+  // An edge's id must be unique too.
+  const edges = edgesOf(placed).map((edge) => (isObject(edge) ? withField(edge, "id", undefined) : edge));
+  const flow = spelledOut(before);
+  return {
+    flow: { ...flow, nodes: [...listOf(flow.nodes), ...nodesOf(placed)], edges: [...edgesOf(flow), ...edges] },
+    ids: [...ids.values()],
+  };
+}

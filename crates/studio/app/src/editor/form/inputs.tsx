@@ -1,0 +1,220 @@
+// The controls for single values.
+
+import { CornerDownRight, Plus } from "lucide-react";
+import { type ComponentProps, type ReactNode, useContext, useId, useState } from "react";
+import { useAction } from "../../api";
+import { textOf } from "../../canvas/flow";
+import { createFlow } from "../../flows/files";
+import { type Json, parseJson, prettyJson } from "../../json";
+import { Button } from "../../ui/controls";
+import { Failure } from "../../ui/layout";
+import { CodeEditor } from "../code/CodeEditor";
+import type { Vocabulary } from "../code/completion";
+import { Preview } from "../code/Preview";
+import { useEditing } from "../context";
+import { withLocals } from "../scope";
+import { FormContext, isWithin, type Slot } from "./slot";
+
+/** Text that stands for a value. While `parse` throws, the text stays and the value does not change. */
+export function useTyped(
+  value: Json | undefined,
+  parse: (text: string) => Json | undefined,
+  onChange: (value: Json | undefined) => void,
+): { text: string; type: (text: string) => void; fault: ReactNode } {
+  const json = JSON.stringify(value);
+  const [typed, setTyped] = useState(() => ({ text: prettyJson(value), json, error: "" }));
+  if (typed.json !== json) setTyped({ text: prettyJson(value), json, error: "" });
+  const type = (text: string): void => {
+    try {
+      const parsed = parse(text);
+      setTyped({ text, json: JSON.stringify(parsed), error: "" });
+      onChange(parsed);
+    } catch (error) {
+      setTyped({ text, json, error: (error as Error).message });
+    }
+  };
+  const fault = typed.error && (
+    <p className="problem">
+      <span>{typed.error}</span>
+      <span>Until this is put right, the flow keeps the last good value.</span>
+    </p>
+  );
+  return { text: typed.text, type, fault };
+}
+
+function useField({ at, schema }: Slot): { isFaulty: boolean; vocabulary?: Vocabulary } {
+  const { problems, node, scope } = useContext(FormContext);
+  const { language, secrets } = useEditing();
+  return {
+    isFaulty: problems.some((problem) => isWithin(problem.at, at)),
+    vocabulary: node &&
+      scope && { scope: withLocals(scope, node, schema.description), builtins: language.builtins, secrets },
+  };
+}
+
+function defaultOf({ schema }: Slot): string {
+  return schema.default == null ? "" : String(schema.default);
+}
+
+export function CodeInput(slot: Slot): ReactNode {
+  const { label, at, schema, value, onChange } = slot;
+  const { isFaulty, vocabulary } = useField(slot);
+  const syntax = schema.format === "expression" ? "expression" : "template";
+  const text = typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);
+  const hint = defaultOf(slot) || (syntax === "expression" ? "An expression over in" : "Text, or {{in.field}}");
+  const format = syntax === "template" && at.endsWith("/params/url") ? "url" : syntax;
+  return (
+    <>
+      <CodeEditor {...{ label, syntax, text, hint, vocabulary, isFaulty }} onChange={(text) => onChange(text, at)} />
+      {vocabulary && !isFaulty && text !== schema.default && (
+        <Preview label={label} source={text} format={format} scope={vocabulary.scope} />
+      )}
+    </>
+  );
+}
+
+export function JsonInput(slot: Slot): ReactNode {
+  const { label, at, schema, value, onChange } = slot;
+  const { isFaulty, vocabulary } = useField(slot);
+  const parse = (text: string): Json | undefined => (text.trim() ? parseJson(text) : undefined);
+  const { text, type, fault } = useTyped(value, parse, (value) => onChange(value, at));
+  const isTemplate = schema.format === "json-template";
+  return (
+    <>
+      <CodeEditor
+        label={label}
+        syntax={isTemplate ? "json-template" : "json"}
+        text={text}
+        hint={isTemplate ? '{ "key": "{{in.field}}" }' : "JSON"}
+        vocabulary={isTemplate ? vocabulary : undefined}
+        isFaulty={isFaulty || Boolean(fault)}
+        onChange={type}
+      />
+      {fault}
+      {isTemplate && vocabulary && !isFaulty && !fault && value !== undefined && (
+        <Preview label={label} source={value} format="json-template" scope={vocabulary.scope} />
+      )}
+    </>
+  );
+}
+
+function parseNumber(text: string): Json | undefined {
+  if (!text.trim()) return undefined;
+  if (!Number.isFinite(Number(text))) throw new Error("This is not a number.");
+  return /^-?[1-9]\d*$/.test(text.trim()) ? parseJson(text) : Number(text);
+}
+
+export function NumberInput(slot: Slot): ReactNode {
+  const { text, type, fault } = useTyped(slot.value, parseNumber, (value) => slot.onChange(value, slot.at));
+  return (
+    <>
+      <input
+        aria-label={slot.label}
+        inputMode="decimal"
+        placeholder={defaultOf(slot)}
+        value={text}
+        onChange={({ target }) => type(target.value)}
+      />
+      {fault}
+    </>
+  );
+}
+
+/** A textarea, since an input would drop the line breaks of a value. */
+export function TextInput(slot: Slot): ReactNode {
+  return (
+    <textarea
+      aria-label={slot.label}
+      rows={1}
+      spellCheck={false}
+      placeholder={defaultOf(slot)}
+      value={textOf(slot.value)}
+      onKeyDown={(event) => event.key === "Enter" && !event.shiftKey && event.preventDefault()}
+      onChange={({ target }) => slot.onChange(target.value, slot.at)}
+    />
+  );
+}
+
+export function ChoiceInput({ label, at, schema, value, onChange }: Slot): ReactNode {
+  const current = textOf(value ?? schema.default);
+  const options = [...new Set([...(schema.enum ?? []).filter((it) => it !== null).map(textOf), current])];
+  return (
+    <select aria-label={label} value={current} onChange={({ target }) => onChange(target.value, at)}>
+      {options.map((option) => (
+        <option key={option}>{option}</option>
+      ))}
+    </select>
+  );
+}
+
+export function SwitchInput({ label, at, schema, value, onChange }: Slot): ReactNode {
+  const isOn = (value ?? schema.default) === true;
+  return (
+    <label className="row">
+      <input type="checkbox" aria-label={label} checked={isOn} onChange={() => onChange(!isOn, at)} />
+      {isOn ? "Yes" : "No"}
+    </label>
+  );
+}
+
+export function FlowInput({ label, at, value, onChange }: Slot): ReactNode {
+  const { flowIds, openChild } = useEditing();
+  const [id, list, action] = [textOf(value), useId(), useAction()];
+  const isNew = id !== "" && flowIds?.includes(id) === false;
+  const open = async (): Promise<void> => {
+    const nodes = [
+      { id: "input", type: "input" },
+      { id: "output", type: "output" },
+    ];
+    if (isNew) await createFlow({ id, nodes });
+    openChild(id);
+  };
+  return (
+    <>
+      <div className="joined">
+        <input aria-label={label} list={list} value={id} onChange={({ target }) => onChange(target.value, at)} />
+        <datalist id={list}>
+          {flowIds?.map((other) => (
+            <option key={other} value={other} />
+          ))}
+        </datalist>
+        <Button icon={isNew ? Plus : CornerDownRight} disabled={!id} onClick={() => action.run(open)}>
+          {isNew ? "Create flow" : "Open flow"}
+        </Button>
+      </div>
+      <Failure error={action.error} />
+    </>
+  );
+}
+
+type NameProps = Omit<ComponentProps<"input">, "value"> & {
+  value: string;
+  /** Why a name cannot be used, or "". */
+  faultOf: (name: string) => string;
+  onCommit: (name: string) => void;
+};
+
+/** For a name that other things hang on. It takes effect on Enter, or when the focus leaves. */
+export function NameInput({ value, faultOf, onCommit, ...rest }: NameProps): ReactNode {
+  const [typed, setTyped] = useState<string>();
+  const fault = typed === undefined || typed === value ? "" : faultOf(typed);
+  const commit = (): void => {
+    if (typed !== undefined && typed !== value && !fault) onCommit(typed);
+    setTyped(undefined);
+  };
+  return (
+    <span className="name-input">
+      <input
+        className="mono"
+        spellCheck={false}
+        aria-invalid={Boolean(fault)}
+        value={typed ?? value}
+        onChange={({ target }) => setTyped(target.value)}
+        onBlur={commit}
+        onKeyDown={({ key }) => key === "Enter" && !fault && commit()}
+        {...rest}
+      />
+      {fault && <small role="alert">{fault}</small>}
+    </span>
+  );
+}

@@ -1,0 +1,77 @@
+// Reading a JSON Schema as a form.
+
+import { own } from "../../canvas/elements";
+import type { Schema } from "../../canvas/language";
+import { isObject, type Json, objectOf } from "../../json";
+
+export type Widget = "code" | "flow" | "choice" | "text" | "number" | "switch" | "list" | "map" | "group" | "json";
+
+/** Without the ways of saying that it is optional. */
+export function plain(schema: Schema): Schema {
+  const { anyOf, oneOf, ...rest } = schema;
+  const forms = (anyOf ?? oneOf ?? []).filter((form) => form.type !== "null" && form.const !== null);
+  if (forms.length > 0 && forms.every((form) => form.const !== undefined || form.enum)) {
+    return { ...rest, enum: forms.flatMap((form) => form.enum ?? [form.const ?? null]) };
+  }
+  return forms.length === 1 && forms[0] ? { ...plain(forms[0]), ...rest } : schema;
+}
+
+export function fieldOf({ properties, additionalProperties }: Schema, key: string): Schema | undefined {
+  return own(properties, key) ?? (typeof additionalProperties === "object" ? additionalProperties : undefined);
+}
+
+export function widgetOf(schema: Schema): Widget {
+  const [type, ...others] = [schema.type ?? []].flat().filter((type) => type !== "null");
+  if (schema.format === "expression" || schema.format === "template") return "code";
+  if (schema.format === "flow-id") return "flow";
+  if (schema.format === "usdc") return "number";
+  if (schema.enum) return "choice";
+  if (others.length > 0 || schema.format?.startsWith("json-")) return "json";
+  if (type === "string") return "text";
+  if (type === "number" || type === "integer") return "number";
+  if (type === "boolean") return "switch";
+  if (type === "array" && schema.items) return "list";
+  if (type === "object" && schema.properties) return "group";
+  return type === "object" && typeof schema.additionalProperties === "object" ? "map" : "json";
+}
+
+/** Whether the widget can show the value without changing it. */
+export function fits(widget: Widget, value: Json | undefined): boolean {
+  if (value == null || widget === "json") return true;
+  if (widget === "list") return Array.isArray(value);
+  if (widget === "map" || widget === "group") return isObject(value);
+  if (widget === "number") return typeof value === "number" || JSON.isRawJSON(value);
+  if (widget === "code") return !isObject(value) && !Array.isArray(value);
+  return typeof value === (widget === "switch" ? "boolean" : "string");
+}
+
+/** What a value that must be there starts as. */
+export function blankOf(written: Schema): Json {
+  const schema = plain(written);
+  const widget = widgetOf(schema);
+  if (schema.default != null) return schema.default;
+  if (widget === "group")
+    return objectOf((schema.required ?? []).map((key) => [key, blankOf(fieldOf(schema, key) ?? {})]));
+  if (widget === "list") return [blankOf(schema.items ?? {})];
+  if (widget === "choice") return schema.enum?.[0] ?? "";
+  if (widget === "number") return schema.minimum ?? 0;
+  if (widget === "switch") return false;
+  return widget === "map" ? {} : "";
+}
+
+const WORDS = new Map(Object.entries({ url: "URL", json: "JSON", usdc: "(USDC)", ms: "(ms)" }));
+
+/** `timeoutMs` becomes "Timeout (ms)". */
+export function labelOf(key: string): string {
+  const words = key.split(/(?<=[a-z])(?=[A-Z])/).map((word) => WORDS.get(word.toLowerCase()) ?? word.toLowerCase());
+  return words.join(" ").replace(/^./, (first) => first.toUpperCase());
+}
+
+export function pointerTo(parent: string, key: string | number): string {
+  return `${parent}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
+}
+
+/** The part of an object's schema that has these fields. */
+export function only(schema: Schema, keys: string[]): Schema {
+  return { type: "object", properties: Object.fromEntries(keys.map((key) => [key, fieldOf(schema, key) ?? {}])) };
+}

@@ -1,0 +1,22 @@
+import { createContext } from "react";
+import type { FlowNode } from "../../canvas/flow";
+import type { Schema } from "../../canvas/language";
+import type { Json } from "../../json";
+import type { Problem } from "../problems";
+import type { Scope } from "../scope";
+
+/** One value in a form. `at` is its JSON pointer; a change says where it was made. Undefined is no value. */
+export type Slot = {
+  label: string;
+  at: string;
+  schema: Schema;
+  value: Json | undefined;
+  onChange: (value: Json | undefined, at: string) => void;
+};
+
+/** A flow's own settings have no node and no scope. */
+export const FormContext = createContext<{ problems: Problem[]; node?: FlowNode; scope?: Scope }>({ problems: [] });
+
+export function isWithin(pointer: string, at: string): boolean {
+  return pointer === at || pointer.startsWith(`${at}/`);
+}

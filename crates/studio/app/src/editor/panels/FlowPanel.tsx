@@ -1,0 +1,144 @@
+// What shows while no node is selected: trying the flow, its settings and its source.
+
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { path } from "../../api";
+import { type Flow, nodesOf, titleOf } from "../../canvas/flow";
+import { usdc } from "../../format";
+import { isObject, parseJson } from "../../json";
+import { Status } from "../../runs/Status";
+import type { Run } from "../../runs/useRun";
+import { Choice, Tabs } from "../../ui/controls";
+import { Failure } from "../../ui/layout";
+import { Badge, JsonView, Time } from "../../ui/values";
+import { CodeEditor } from "../code/CodeEditor";
+import { useEditing } from "../context";
+import { Form } from "../form/Form";
+import { useTyped } from "../form/inputs";
+import { only } from "../form/schema";
+import { FormContext } from "../form/slot";
+import { keyOf, ProblemText, Prose } from "../Prose";
+import type { Problem } from "../problems";
+
+const TABS = ["Test", "Settings", "JSON"] as const;
+export type FlowTab = (typeof TABS)[number];
+
+const SETTINGS = ["name", "description", "timeoutMs", "launch"];
+
+type Props = { tab: FlowTab; onTab: (tab: FlowTab) => void; onShow: (id: string) => void };
+
+export function FlowPanel({ tab, onTab, onShow }: Props): ReactNode {
+  const { draft, flow, language, check, trial, openChild } = useEditing();
+  const visit = ({ owner, at, elsewhere }: Problem): void => {
+    if (elsewhere) openChild(elsewhere);
+    else if (owner && (nodesOf(flow).some(({ id }) => id === owner) || !/\/(source|target)$/.test(at))) onShow(owner);
+    else onTab(SETTINGS.includes(at.split("/")[1] ?? "") ? "Settings" : "JSON");
+  };
+  const problems = nodesOf(flow).length > 0 && check.problems.length > 0 && (
+    <section className="stack problems" aria-label="Problems">
+      {[...new Map(check.problems.map((problem) => [keyOf(problem), problem]))].map(([key, problem]) => (
+        <button key={key} type="button" className="problem" onClick={() => visit(problem)}>
+          {problem.owner && !problem.at.startsWith("/edges") && <code>{problem.owner}</code>}
+          <ProblemText problem={problem} />
+        </button>
+      ))}
+    </section>
+  );
+  return (
+    <>
+      <Tabs label="Flow" tabs={TABS} current={tab} onChange={onTab} />
+      <div className="panel-body">
+        {tab === "Test" && (
+          <>
+            {problems || <Failure error={trial.error} />}
+            <TestInput />
+            {trial.run && <LastRun run={trial.run} onShow={onShow} />}
+          </>
+        )}
+        {tab === "Settings" && (
+          <FormContext value={{ problems: check.problems.filter(({ owner, elsewhere }) => !owner && !elsewhere) }}>
+            <Form
+              label=""
+              at=""
+              schema={only(language.flowSchema, SETTINGS)}
+              upFront={3}
+              value={flow}
+              onChange={(next, at) => isObject(next) && draft.edit(() => next, at)}
+            />
+          </FormContext>
+        )}
+        {tab === "JSON" && (
+          <>
+            <Source />
+            {problems}
+          </>
+        )}
+      </div>
+    </>
+  );
+}
+
+function TestInput(): ReactNode {
+  const { triggers, trigger, input, remember } = useEditing().trial;
+  return (
+    <>
+      {triggers.length > 1 && (
+        <Choice label="Start at" value={trigger?.id} onChange={({ target }) => remember({ trigger: target.value })}>
+          {triggers.map((node) => (
+            <option key={node.id} value={node.id}>
+              {titleOf(node)}
+            </option>
+          ))}
+        </Choice>
+      )}
+      <div className="field test-input">
+        <div className="field-head">Test input</div>
+        <CodeEditor label="Test input" syntax="json" text={input} onChange={(input) => remember({ input })} />
+        <small>What a run from here starts with. A dry run sends nothing and costs nothing.</small>
+      </div>
+    </>
+  );
+}
+
+function LastRun({ run, onShow }: { run: Run; onShow: (id: string) => void }): ReactNode {
+  const { error } = run;
+  return (
+    <section className="part" aria-label="Last run">
+      <h3>
+        Last run <Link href={path`/runs/${run.runId}`}>Open the run</Link>
+      </h3>
+      <div className="row">
+        <Status status={run.status} />
+        {run.dryRun && <Badge>Dry run</Badge>}
+        <span className="muted">
+          <Time iso={run.startedAt} /> · {usdc(run.totalCostUsdc)}
+        </span>
+      </div>
+      {error && (
+        <button type="button" className="problem" onClick={() => error.nodeId && onShow(error.nodeId)}>
+          <code>{error.nodeId}</code>
+          <span>
+            <Prose text={error.message} />
+          </span>
+        </button>
+      )}
+      {run.status === "done" && <JsonView value={run.result} label="Result" />}
+    </section>
+  );
+}
+
+function Source(): ReactNode {
+  const { draft, flow } = useEditing();
+  const parse = (text: string): Flow => {
+    const parsed = parseJson(text);
+    if (isObject(parsed) && parsed.id === draft.id) return parsed;
+    throw new Error(`The flow must be an object whose id is "${draft.id}".`);
+  };
+  const { text, type, fault } = useTyped(flow, parse, (next) => isObject(next) && draft.edit(() => next, "source"));
+  return (
+    <div className="control source">
+      <CodeEditor label="Flow as JSON" syntax="json" text={text} isFaulty={Boolean(fault)} onChange={type} />
+      {fault}
+    </div>
+  );
+}

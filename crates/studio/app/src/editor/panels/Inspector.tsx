@@ -1,0 +1,57 @@
+// The panel beside the canvas, which follows the selection.
+
+import { CopyPlus, Plus, Trash2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { linksOf, nodesOf } from "../../canvas/flow";
+import { count } from "../../format";
+import { Button } from "../../ui/controls";
+import type { Commands } from "../commands";
+import { useEditing } from "../context";
+import { FlowPanel, type FlowTab } from "./FlowPanel";
+import { LinkRow } from "./Inputs";
+import { NodePanel, type NodeTab } from "./NodePanel";
+
+type Props = {
+  commands: Commands;
+  tabs: { flow: FlowTab; node: NodeTab };
+  onTabs: (tabs: Props["tabs"]) => void;
+};
+
+export function Inspector({ commands, tabs, onTabs }: Props): ReactNode {
+  const { flow, selected } = useEditing();
+  const nodes = nodesOf(flow).filter(({ id }) => selected.has(id));
+  const [node] = nodes;
+  const link = linksOf(flow).find(({ key }) => selected.has(key));
+  const content = (): ReactNode => {
+    if (node && nodes.length === 1) {
+      return <NodePanel key={node.id} node={node} tab={tabs.node} onTab={(node) => onTabs({ ...tabs, node })} />;
+    }
+    if (!node && !link) {
+      return <FlowPanel tab={tabs.flow} onTab={(flow) => onTabs({ ...tabs, flow })} onShow={commands.show} />;
+    }
+    return (
+      <div className="panel-body">
+        <h2>{node ? count(nodes.length, "node") : `Edge to ${link?.target}`}</h2>
+        {!node && link && (
+          <>
+            <LinkRow key={link.key} link={link} />
+            <p className="muted">The node reads the value under that name. Edges that share a name merge branches.</p>
+          </>
+        )}
+        <div className="row">
+          <Button icon={node ? CopyPlus : Plus} onClick={node ? commands.duplicate : () => commands.choose()}>
+            {node ? "Duplicate" : "Insert a node"}
+          </Button>
+          <Button icon={Trash2} look="danger" onClick={commands.remove}>
+            Delete
+          </Button>
+        </div>
+      </div>
+    );
+  };
+  return (
+    <aside className="inspector" aria-label="Inspector">
+      {content()}
+    </aside>
+  );
+}

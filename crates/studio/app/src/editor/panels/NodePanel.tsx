@@ -1,0 +1,148 @@
+// The selected node: its settings, and its step in the last run.
+
+import { History, Trash2, X } from "lucide-react";
+import { type ReactNode, useMemo } from "react";
+import { type FlowNode, nodesOf, textOf } from "../../canvas/flow";
+import { typeOf } from "../../canvas/language";
+import { NodeIcon } from "../../canvas/NodeIcon";
+import { isObject, type Json, withField } from "../../json";
+import { StepPanel } from "../../runs/StepPanel";
+import { nodeIdOf } from "../../runs/useRun";
+import { IconButton, Tabs } from "../../ui/controls";
+import { Empty, Notice } from "../../ui/layout";
+import { useEditing } from "../context";
+import { changeNode, remove, rename } from "../edits";
+import { Form } from "../form/Form";
+import { NameInput } from "../form/inputs";
+import { only } from "../form/schema";
+import { FormContext } from "../form/slot";
+import { Help, Problems, Prose } from "../Prose";
+import { scopeOf } from "../scope";
+import { Data, Inputs } from "./Inputs";
+
+const TABS = ["Settings", "Last run", "Help"] as const;
+export type NodeTab = (typeof TABS)[number];
+
+type Props = { node: FlowNode; tab: NodeTab; onTab: (tab: NodeTab) => void };
+
+export function NodePanel({ node, tab, onTab }: Props): ReactNode {
+  const { draft, language, trial, select } = useEditing();
+  const type = typeOf(language, node);
+  const setLabel = (label: string): void =>
+    draft.edit(
+      (flow) => changeNode(flow, node.id, (it) => withField(it, "label", label || undefined)),
+      `${node.id}/label`,
+    );
+  return (
+    <>
+      <header className="panel-head">
+        <NodeIcon type={textOf(node.type)} />
+        <input
+          className="title"
+          aria-label="Label"
+          placeholder={node.id}
+          value={textOf(node.label)}
+          onChange={({ target }) => setLabel(target.value)}
+        />
+        <IconButton
+          icon={Trash2}
+          label="Delete node"
+          onClick={() => draft.edit((flow) => remove(flow, new Set([node.id])))}
+        />
+        <IconButton icon={X} label="Close node" onClick={() => select([])} />
+      </header>
+      <Tabs label="Node" tabs={TABS} current={tab} onChange={onTab} />
+      <div className="panel-body">
+        {tab === "Settings" && <Settings node={node} />}
+        {tab === "Last run" &&
+          (trial.run ? (
+            <StepPanel run={trial.run} nodeId={node.id} />
+          ) : (
+            <Empty icon={History} title="No run yet">
+              Run the flow to see what goes in and out of this node.
+            </Empty>
+          ))}
+        {tab === "Help" && (
+          <>
+            {[type?.summary ?? "This type of node is not known.", ...(type?.docs.split("\n\n") ?? [])]
+              .filter(Boolean)
+              .map((text) => (
+                <p key={text}>
+                  {text.startsWith("```") ? (
+                    <code className="block">{text.replace(/```\w*/g, "").trim()}</code>
+                  ) : (
+                    <Help text={text} />
+                  )}
+                </p>
+              ))}
+            <section className="part">
+              <h3>Ports</h3>
+              {[...(type?.ports ?? []), { name: "error", description: "`{code, message}`, if the node fails." }].map(
+                ({ name, description }) => (
+                  <p key={name}>
+                    <strong>{name}</strong> <Help text={description} />
+                  </p>
+                ),
+              )}
+            </section>
+          </>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Settings({ node }: { node: FlowNode }): ReactNode {
+  const { draft, flow, language, check, trial, select } = useEditing();
+  const type = typeOf(language, node);
+  const scope = useMemo(() => scopeOf(flow, language, node, trial.sample), [flow, language, node, trial.sample]);
+  const problems = check.problems.filter(({ owner }) => owner === node.id);
+  const failure = trial.isLit && trial.run?.steps.find((step) => nodeIdOf(step) === node.id)?.error;
+  const replace = (next: Json | undefined, at: string): void =>
+    draft.edit((flow) => changeNode(flow, node.id, (it) => (isObject(next) ? next : it)), at && node.id + at);
+  const faultOfId = (id: string): string => {
+    if (!/^[\w-]{1,64}$/.test(id)) return "Use 1 to 64 letters, digits, - and _.";
+    return nodesOf(flow).some((other) => other.id === id) ? "Another node has this id." : "";
+  };
+  const setId = (id: string): void => {
+    draft.edit((flow) => rename(flow, language, new Map([[node.id, id]])));
+    select([id]);
+  };
+  const isInForm = (at: string): boolean => /^\/retry/.test(at) || (type !== undefined && at.startsWith("/params/"));
+  return (
+    <FormContext value={{ problems, node, scope }}>
+      {failure && (
+        <Notice tone="bad">
+          Failed in the last run: <Prose text={failure.message} />
+        </Notice>
+      )}
+      <Problems problems={problems.filter(({ at }) => !isInForm(at))} />
+      {type && (
+        <Form
+          label=""
+          at="/params"
+          schema={type.params}
+          value={node.params}
+          onChange={(params, at) => replace(withField(node, "params", params), at)}
+        />
+      )}
+      <Data node={node} scope={scope} />
+      {!type?.trigger && <Inputs node={node} />}
+      <section className="part">
+        <h3>Node</h3>
+        <div className="link-row">
+          <span>Id</span>
+          <NameInput aria-label="Node id" value={node.id} faultOf={faultOfId} onCommit={setId} />
+        </div>
+        <Form
+          label=""
+          at=""
+          schema={only(language.flowSchema.properties?.nodes?.items ?? {}, ["retry", "retrySafe"])}
+          upFront={0}
+          value={node}
+          onChange={replace}
+        />
+      </section>
+    </FormContext>
+  );
+}

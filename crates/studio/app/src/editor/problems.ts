@@ -1,0 +1,60 @@
+// What the server finds wrong with the flow, as it is typed.
+
+import { useEffect, useState } from "react";
+import { api } from "../api";
+import { childOf, edgesOf, type Flow, isNode, linkOf, listOf, nodesOf } from "../canvas/flow";
+
+type Reported = { message: string; suggestion: string | null; flowId: string | null; path: string };
+type Reply = { problems: Reported[]; ports: Record<string, string[]>; worstCaseCostUsdc: number | null };
+
+export type Problem = {
+  message: string;
+  suggestion: string | null;
+  /** The id of its node or the key of its link, if it has one. */
+  owner?: string;
+  /** A JSON pointer within its node, or else within the flow. */
+  at: string;
+  /** The flow that it is in, if that is another. */
+  elsewhere?: string;
+};
+export type Check = Omit<Reply, "problems"> & { problems: Problem[] };
+
+const CHECK_AFTER_MS = 200;
+
+function placed(flow: Flow, { message, suggestion, flowId, path }: Reported): Problem {
+  if (flowId && flowId !== flow.id) {
+    const owner = nodesOf(flow).find((node) => childOf(node) === flowId)?.id;
+    return { message: `in \`${flowId}\`: ${message}`, suggestion, owner, at: "/params/flowId", elsewhere: flowId };
+  }
+  const [, list, index, rest = ""] = path.match(/^\/(nodes|edges)\/(\d+)(.*)$/s) ?? [];
+  const [node, edge] = [listOf(flow.nodes)[Number(index)], edgesOf(flow)[Number(index)]];
+  if (list === "nodes" && isNode(node)) return { message, suggestion, owner: node.id, at: rest };
+  return { message, suggestion, owner: list === "edges" && edge ? linkOf(edge).key : undefined, at: path };
+}
+
+/** The last answer stays until the next comes. While `isOnline` is false nothing is asked. */
+export function useCheck(flow: Flow, isOnline: boolean): Check {
+  const [check, setCheck] = useState<Check>({ problems: [], ports: {}, worstCaseCostUsdc: null });
+  useEffect(() => {
+    if (!isOnline) return;
+    const stop = new AbortController();
+    const ask = async (): Promise<void> => {
+      // Saving meets the same failures, and reports them.
+      const reply = await api<Reply>("POST", "api/check", { body: flow, signal: stop.signal }).catch(() => undefined);
+      if (!reply || stop.signal.aborted) return;
+      const { problems, ports, worstCaseCostUsdc } = reply;
+      setCheck({ problems: problems.map((problem) => placed(flow, problem)), ports, worstCaseCostUsdc });
+    };
+    const timer = window.setTimeout(ask, CHECK_AFTER_MS);
+    return () => {
+      stop.abort();
+      window.clearTimeout(timer);
+    };
+  }, [flow, isOnline]);
+  return check;
+}
+
+export function messagesByOwner(problems: Problem[]): Map<string, string[]> {
+  const groups = Map.groupBy(problems, ({ owner }) => owner ?? "");
+  return new Map([...groups].map(([owner, group]) => [owner, group.map(({ message }) => message)]));
+}

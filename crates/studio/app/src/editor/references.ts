@@ -1,0 +1,34 @@
+// How an expression names a value, and keeping `nodes.<id>` right when an id changes.
+
+import type { Schema } from "../canvas/language";
+import { isObject, type Json, objectOf } from "../json";
+import { fieldOf, plain } from "./form/schema";
+
+const STRING = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/.source;
+// Strings are matched too, so that what is inside them is passed over.
+const REFERENCE = new RegExp(`${STRING}|(?<![\\w.])nodes(?:\\.(\\w+)|\\[\\s*['"]([\\w-]+)['"]\\s*\\])`, "g");
+const PLACEHOLDER = new RegExp(`\\{\\{(?:${STRING}|[^'"])*?\\}\\}(?!\\})`, "g");
+
+/** `.key`, or `['a key']`. */
+export function accessOf(key: string): string {
+  return /^[A-Za-z_]\w*$/.test(key) ? `.${key}` : `['${JSON.stringify(key).slice(1, -1).replaceAll("'", "\\'")}']`;
+}
+
+export function withReferences(value: Json, written: Schema, ids: Map<string, string>): Json {
+  const schema = plain(written);
+  const inner = (part: Schema | undefined): Schema => (schema.format === "json-template" ? schema : (part ?? {}));
+  if (Array.isArray(value)) return value.map((item) => withReferences(item, inner(schema.items), ids));
+  if (isObject(value)) {
+    return objectOf(
+      Object.entries(value).map(([key, it]) => [key, withReferences(it, inner(fieldOf(schema, key)), ids)]),
+    );
+  }
+  if (typeof value !== "string") return value;
+  const inExpression = (source: string): string =>
+    source.replace(REFERENCE, (all, dotted?: string, quoted?: string) => {
+      const id = ids.get(dotted ?? quoted ?? "");
+      return id ? `nodes${accessOf(id)}` : all;
+    });
+  if (schema.format === "expression") return inExpression(value);
+  return schema.format?.endsWith("template") ? value.replace(PLACEHOLDER, inExpression) : value;
+}

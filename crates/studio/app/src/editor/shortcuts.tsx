@@ -1,0 +1,76 @@
+// The keyboard and the clipboard.
+
+import { type ReactNode, useEffect, useEffectEvent } from "react";
+import { type Flow, nodesOf } from "../canvas/flow";
+import { isObject, parseJson, prettyJson } from "../json";
+import { Dialog } from "../ui/controls";
+import { Facts } from "../ui/values";
+import type { Commands } from "./commands";
+
+/** The first of `keys` is the one that is shown. Only one that works `anywhere` works inside a field. */
+export type Shortcut = { does: string; keys: string[]; run: () => unknown; anywhere?: boolean };
+
+const MOD = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
+
+function chordOf({ key, ctrlKey, metaKey, shiftKey, altKey }: KeyboardEvent): string {
+  // Which symbols need Shift depends on the keyboard.
+  const isShifted = shiftKey && /^[a-z]/i.test(key);
+  const name = key.length === 1 ? key.toUpperCase() : key;
+  return [(ctrlKey || metaKey) && "Mod", altKey && "Alt", isShifted && "Shift", name].filter(Boolean).join("+");
+}
+
+function pieceIn(text: string): Flow | undefined {
+  try {
+    const piece = parseJson(text);
+    return isObject(piece) && nodesOf(piece).length > 0 ? piece : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function useShortcuts(shortcuts: Shortcut[], commands: Commands): void {
+  const handle = useEffectEvent((event: Event): void => {
+    if (document.querySelector("dialog[open]")) return;
+    const isTyping = document.activeElement?.closest("input, textarea, select, .cm-editor");
+    if (event instanceof KeyboardEvent) {
+      const shortcut = shortcuts.find(({ keys }) => keys.includes(chordOf(event)));
+      if (!shortcut || (isTyping && !shortcut.anywhere)) return;
+      event.preventDefault();
+      shortcut.run();
+    } else if (event instanceof ClipboardEvent && !isTyping) {
+      const isPaste = event.type === "paste";
+      if (!isPaste && getSelection()?.toString()) return;
+      const piece = isPaste ? pieceIn(event.clipboardData?.getData("text/plain") ?? "") : commands.copy();
+      if (!piece) return;
+      event.preventDefault();
+      if (isPaste) commands.paste(piece);
+      else event.clipboardData?.setData("text/plain", prettyJson(piece));
+      if (event.type === "cut") commands.remove();
+    }
+  });
+  useEffect(() => {
+    const stop = new AbortController();
+    for (const type of ["keydown", "copy", "cut", "paste"]) {
+      document.addEventListener(type, (event) => handle(event), { signal: stop.signal });
+    }
+    return () => stop.abort();
+  }, []);
+}
+
+export function ShortcutsDialog({ shortcuts, onClose }: { shortcuts: Shortcut[]; onClose: () => void }): ReactNode {
+  const rows = [
+    ...shortcuts.map(({ does, keys }) => [does, keys[0]]),
+    ["Copy, cut and paste nodes", "Mod+C, X, V"],
+    ["Select several", "Shift+drag"],
+    ["Zoom", "Mod+scroll"],
+    ["Open a loop's flow", "Double-click"],
+  ];
+  const facts = rows.map(([does, keys]) => [does, <kbd key={does}>{keys?.replace("Mod", MOD)}</kbd>]);
+  return (
+    <Dialog title="Shortcuts" onClose={onClose}>
+      <div className="shortcuts">
+        <Facts facts={Object.fromEntries(facts)} />
+      </div>
+    </Dialog>
+  );
+}

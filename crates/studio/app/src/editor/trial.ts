@@ -1,0 +1,125 @@
+// Trying the flow: its test input, its latest run, and the sample that previews draw on.
+
+import { useEffect, useMemo, useState } from "react";
+import { type Action, api, path, useAction, useApi } from "../api";
+import type { NodeStatus } from "../canvas/elements";
+import { type Flow, type FlowNode, nodesOf, paramsOf } from "../canvas/flow";
+import { type Language, typeOf } from "../canvas/language";
+import { duration } from "../format";
+import { type Json, parseJson, prettyJson } from "../json";
+import { nodeIdOf, type Run, type RunListing, type Step, useRun } from "../runs/useRun";
+import { useSession } from "../shell/session";
+import type { Draft } from "./draft";
+import type { Sample } from "./scope";
+import { keep, kept } from "./storage";
+
+/** The flow that this one was opened from, and where in its last run this one ran. */
+export type Parent = { id: string; frame?: { runId: string; under: string } };
+type Remembered = { input?: string; trigger?: string; runId?: string };
+
+export type Trial = Omit<Action, "run"> & {
+  triggers: FlowNode[];
+  trigger?: FlowNode;
+  input: string;
+  remember: (change: Remembered) => void;
+  /** The latest, wherever it was started. */
+  run?: Run;
+  /** Whether the canvas shows it. */
+  isLit: boolean;
+  statuses: Record<string, NodeStatus>;
+  sample: Sample;
+  /** Gives whether a run started. */
+  start: (dryRun: boolean) => Promise<boolean>;
+  cancel: () => void;
+  dismiss: () => void;
+};
+
+function inputOf(text: string): Json | undefined {
+  try {
+    return parseJson(text.trim() || "{}");
+  } catch {
+    return undefined;
+  }
+}
+
+function statusOf({ status, durationMs, output }: Step): NodeStatus {
+  const caption = status === "done" || status === "error" ? duration(durationMs) : undefined;
+  return { status, caption, ports: output ? Object.keys(output) : undefined };
+}
+
+export function useTrial(draft: Draft, flow: Flow, language: Language, parent?: Parent): Trial {
+  const key = `hawker:trial:${useSession().workspace.id}:${draft.id}`;
+  const handedKey = `hawker:input:${draft.id}`;
+  const [memory, setMemory] = useState<Remembered>(() => {
+    const handed = sessionStorage.getItem(handedKey);
+    return { ...kept<Remembered>(key), ...(handed && { input: prettyJson(inputOf(handed)) }) };
+  });
+  useEffect(() => {
+    sessionStorage.removeItem(handedKey);
+    keep(key, memory);
+  }, [key, handedKey, memory]);
+  const remember = (change: Remembered): void => setMemory((before) => ({ ...before, ...change }));
+
+  const [lit, light] = useState<string>();
+  const recent = useApi<{ runs: RunListing[] }>("api/runs?limit=100").data?.runs;
+  const listed = recent?.find(({ flowId }) => flowId === draft.id)?.runId;
+  // Ids sort by time.
+  const { run } = useRun(lit ?? (recent && [listed, memory.runId].filter(Boolean).sort().at(-1)));
+  const frame = lit || (run && parent?.frame && run.runId > parent.frame.runId) ? undefined : parent?.frame;
+  const borrowed = useApi<{ steps: Step[] }>(frame ? path`api/runs/${frame.runId}/steps?under=${frame.under}` : null);
+  const steps = borrowed.data?.steps.length ? borrowed.data.steps : run?.steps;
+
+  const triggers = nodesOf(flow).filter((node) => typeOf(language, node)?.trigger);
+  const trigger = triggers.find(({ id }) => id === memory.trigger) ?? triggers[0];
+  const ran = steps?.find((step) => step.output && triggers.some(({ id }) => id === nodeIdOf(step)))?.output?.result;
+  const example = trigger && paramsOf(trigger).example;
+  const input = useMemo(() => memory.input ?? prettyJson(example ?? ran ?? {}), [memory.input, example, ran]);
+  const isGiven = memory.input !== undefined || example !== undefined;
+  const sample = useMemo<Sample>(() => {
+    const ended = steps?.filter((step) => step.status !== "running" && !step.outputOmitted) ?? [];
+    return {
+      outputs: new Map(ended.map((step) => [nodeIdOf(step), step.output ?? {}])),
+      trigger: ran ?? (isGiven ? inputOf(input) : undefined),
+      index: frame?.under.endsWith("/0") ? 0 : null,
+      run: { id: run?.runId ?? "preview", startedAt: run?.startedAt ?? new Date().toISOString() },
+    };
+  }, [steps, ran, isGiven, input, frame, run]);
+
+  const [dismissed, dismiss] = useState<string>();
+  const isLit = lit !== undefined && lit !== dismissed;
+  const statuses = useMemo(
+    () => Object.fromEntries((isLit && run ? run.steps : []).map((step) => [nodeIdOf(step), statusOf(step)])),
+    [isLit, run],
+  );
+  const { run: attempt, busy, error } = useAction();
+  const start = async (dryRun: boolean): Promise<boolean> => {
+    let started = false;
+    await attempt(async () => {
+      const body = { input: inputOf(input), dryRun, trigger: trigger?.id };
+      if (body.input === undefined) throw new Error("The test input is not valid JSON.");
+      await draft.settle();
+      const headers = { prefer: "respond-async" };
+      const { runId } = await api<Run>("POST", path`api/flows/${draft.id}/run`, { body, headers });
+      light(runId);
+      remember({ runId });
+      started = true;
+    });
+    return started;
+  };
+  const cancel = (): unknown => run && attempt(() => api("POST", path`api/runs/${run.runId}/cancel`));
+  return {
+    triggers,
+    trigger,
+    input,
+    remember,
+    run,
+    isLit,
+    statuses,
+    sample,
+    start,
+    cancel,
+    dismiss: () => dismiss(lit),
+    busy,
+    error,
+  };
+}

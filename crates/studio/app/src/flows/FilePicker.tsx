@@ -1,0 +1,25 @@
+import { type ReactNode, useRef } from "react";
+import { FLOW_FILES } from "./files";
+
+type Props = { multiple?: boolean; onPick: (files: File[]) => void; children: (open: () => void) => ReactNode };
+
+export function FilePicker({ multiple, onPick, children }: Props): ReactNode {
+  const input = useRef<HTMLInputElement>(null);
+  return (
+    <>
+      {children(() => input.current?.click())}
+      <input
+        ref={input}
+        type="file"
+        hidden
+        accept={FLOW_FILES}
+        multiple={multiple}
+        onChange={({ target }) => {
+          onPick([...(target.files ?? [])]);
+          // Or the same file could not be picked twice.
+          target.value = "";
+        }}
+      />
+    </>
+  );
+}

@@ -1,0 +1,41 @@
+// Flows as files, and making new ones.
+
+import { api, path } from "../api";
+import type { Flow } from "../canvas/flow";
+import { isObject, type Json, prettyJson } from "../json";
+
+export const FLOW_FILES = ".json,.yaml,.yml";
+
+/** The server reads it, so that a file means here what it means on the command line. */
+export async function readFlow(file: File): Promise<Flow> {
+  const headers = { "content-type": /\.ya?ml$/i.test(file.name) ? "application/yaml" : "application/json" };
+  const { flow } = await api<{ flow: Json }>("POST", "api/check", { body: file, headers }).catch((error: Error) => {
+    throw new Error(`${file.name}: ${error.message}`);
+  });
+  if (isObject(flow) && Array.isArray(flow.nodes)) return flow;
+  throw new Error(`${file.name} is not a flow: it has no list of nodes.`);
+}
+
+export function download(flow: Flow): void {
+  const href = URL.createObjectURL(new Blob([prettyJson(flow), "\n"], { type: "application/json" }));
+  Object.assign(document.createElement("a"), { href, download: `${flow.id}.json` }).click();
+  URL.revokeObjectURL(href);
+}
+
+/** False if its id is taken. It never replaces a flow. */
+export async function createFlow(flow: Flow): Promise<boolean> {
+  try {
+    await api("PUT", path`api/flows/${String(flow.id)}`, { body: flow, headers: { "if-none-match": "*" } });
+    return true;
+  } catch (error) {
+    if ((error as { status?: number }).status === 412) return false;
+    throw error;
+  }
+}
+
+/** Saves it under its own id or, if that is taken, a numbered one, which it gives. */
+export async function createCopy(flow: Flow): Promise<string> {
+  let id = String(flow.id);
+  for (let number = 2; !(await createFlow({ ...flow, id })); number++) id = `${String(flow.id).slice(0, 58)}-${number}`;
+  return id;
+}
