@@ -27,11 +27,12 @@ async fn agent_page(State(app): State<App>, _: Visitor, Name(slug): Name) -> (St
     (status, page(r#"<base href="../">"#))
 }
 
-/// The nonce is for CodeMirror, which writes a style element.
+/// The nonce is for style elements: CodeMirror writes one, and the page that stands in for the app has one.
 fn page(base: &str) -> Response {
     let nonce = random_hex::<16>();
     let head = format!(r#"<head>{base}<meta property="csp-nonce" nonce="{nonce}">"#);
-    let html = hawker_studio::page().unwrap_or_else(|| hawker_studio::MISSING_PAGE.into());
+    let missing = || hawker_studio::MISSING_PAGE.replacen("<style>", &format!(r#"<style nonce="{nonce}">"#), 1);
+    let html = hawker_studio::page().unwrap_or_else(missing);
     let policy = format!("{POLICY}; style-src 'self' 'nonce-{nonce}'");
     let headers = [
         (header::CONTENT_SECURITY_POLICY, policy.as_str()),

@@ -1,8 +1,67 @@
 import { request as forward } from "node:http";
-import { expect, expectAccessible, screenshot, test } from "./support";
-import { Peer } from "./support/hawker";
+import { expect, expectAccessible, Hawker, screenshot, test } from "./support";
+import { BINARY, Peer } from "./support/hawker";
 
 test.use({ signedIn: false });
+
+/** Becomes the program in its arguments, with a terminal as its output. */
+const ON_A_TERMINAL = `
+import os, sys
+screen, terminal = os.openpty()
+if os.fork():
+    os.dup2(terminal, 1)
+    os.execv(sys.argv[1], sys.argv[1:])
+os.dup2(screen, 0)
+os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+os.execvp("cat", ["cat"])`;
+
+test("the link on a terminal signs in once, with a cookie that no script reads", async ({ page, context }) => {
+  const hawker = await new Hawker({ NO_COLOR: "1" }, ["python3", "-c", ON_A_TERMINAL, BINARY]).start();
+  try {
+    await expect.poll(() => hawker.printed).toContain("token=");
+    const link = hawker.printed.match(/\S+token=\S+/)?.[0] ?? "";
+    // In a tab that has the studio open, a link changes only the fragment.
+    await page.goto(hawker.url);
+    await expect(page.getByLabel("Workspace key")).toBeVisible();
+    await page.evaluate((link) => location.assign(link), link);
+    await expect(page.getByRole("button", { name: "Sign out" })).toBeVisible();
+    expect(page.url()).not.toContain("token");
+    expect(await context.cookies()).toMatchObject([{ httpOnly: true, sameSite: "Strict" }]);
+
+    await context.clearCookies();
+    await page.goto("about:blank");
+    await page.goto(link);
+    await expect(page.getByRole("alert")).toContainText("That link has been used");
+  } finally {
+    await hawker.stop();
+  }
+});
+
+test("a page on another port changes nothing with the cookie", async ({ page, hawker }) => {
+  await page.request.post("/api/session", { data: { key: hawker.adminKey } });
+  hawker.peer.answer = (_, reply) => reply.setHeader("content-type", "text/html").end("<title>Neighbour</title>");
+  await page.goto(hawker.peer.url);
+  const keys = "/api/workspaces/default/keys";
+  const answer = page.waitForResponse(hawker.url + keys);
+  await page.evaluate((action) => {
+    document.body.appendChild(Object.assign(document.createElement("form"), { action, method: "post" })).submit();
+  }, hawker.url + keys);
+  expect(await (await answer).request().headerValue("cookie")).toContain("hawker_session");
+  expect((await answer).status()).toBe(401);
+  expect((await hawker.api("GET", keys)).keys).toEqual([]);
+});
+
+test("a binary without the studio says how to get it", async ({ page }) => {
+  const hawker = await new Hawker({ HAWKER_STUDIO_DIR: "nothing-here" }).start();
+  try {
+    await page.goto(hawker.url);
+    await expect(page.getByRole("main")).toContainText("install Node.js");
+    await expectAccessible(page);
+    await screenshot(page, "missing");
+  } finally {
+    await hawker.stop();
+  }
+});
 
 test("a key signs in, and signing out lasts", async ({ page, hawker }) => {
   await page.goto("/#/settings");

@@ -1,6 +1,6 @@
 // One agent: how to call it, its settings, its versions and its runs.
 
-import { History, PencilRuler, PowerOff, Rocket } from "lucide-react";
+import { CalendarClock, History, PencilRuler, PowerOff, Rocket } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { api, path, useApi } from "../api";
@@ -19,10 +19,16 @@ import { Versions } from "./Versions";
 import { Webhook } from "./Webhook";
 import "./agents.css";
 
+type Task = "launch" | "withdraw";
+
+const REFRESH_MS = 3000;
+
 export default function AgentScreen({ slug }: { slug: string }): ReactNode {
-  const loaded = useApi<AgentReply>(path`api/agents/${slug}`);
+  const [task, start] = useState<Task>();
+  // A task may rename or withdraw the agent, and then this address leads nowhere.
+  const loaded = useApi<AgentReply>(path`api/agents/${slug}`, task ? undefined : REFRESH_MS);
   const agent = loaded.data?.agent;
-  const actions = agent && <Actions agent={agent} onChanged={loaded.reload} />;
+  const actions = agent && <Actions agent={agent} task={task} start={start} />;
   return (
     <Page title={agent?.name ?? slug} lead={agent?.description} actions={actions}>
       <Await loaded={loaded}>
@@ -54,14 +60,12 @@ export default function AgentScreen({ slug }: { slug: string }): ReactNode {
   );
 }
 
-function Actions({ agent, onChanged }: { agent: Agent; onChanged: () => void }): ReactNode {
+function Actions({ agent, task, start }: { agent: Agent; task?: Task; start: (task?: Task) => void }): ReactNode {
   const [, navigate] = useLocation();
-  const [task, start] = useState<"launch" | "withdraw">();
   const [newSlug, setNewSlug] = useState(agent.slug);
   // A launch can rename the agent. Leaving before its dialog closes would take the secret away.
   const afterLaunch = (): void => {
-    start(undefined);
-    if (newSlug === agent.slug) onChanged();
+    if (newSlug === agent.slug) start(undefined);
     else navigate(path`/agents/${newSlug}`, { replace: true });
   };
   return (
@@ -101,7 +105,9 @@ function Calling({ reply }: { reply: AgentReply }): ReactNode {
   return (
     <Card title="Call it">
       {!urls.run && !urls.webhook && (
-        <p className="muted">Only its schedule starts it. To call it too, add an input or a webhook node.</p>
+        <Empty icon={CalendarClock} title="Only its schedule starts it">
+          To call it too, add an input or a webhook node.
+        </Empty>
       )}
       <Addresses urls={urls} page={page} />
       <Snippets snippets={snippetsOf(reply)} />

@@ -4,7 +4,7 @@ import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { path, useApi } from "../api";
 import { Button, Dialog } from "../ui/controls";
-import { Await, Notice } from "../ui/layout";
+import { Await, Message, Notice } from "../ui/layout";
 import { Addresses, Snippets } from "../ui/values";
 import { type Agent, type AgentReply, snippetsOf } from "./agent";
 import { type Launchable, LaunchForm } from "./LaunchForm";
@@ -58,7 +58,9 @@ function Problems({ problems }: Pick<Checked, "problems">): ReactNode {
       <strong>Fix the flow before you launch it.</strong>
       <ul>
         {[...new Set(problems.map(({ message }) => message))].map((message) => (
-          <li key={message}>{message}</li>
+          <li key={message}>
+            <Message text={message} />
+          </li>
         ))}
       </ul>
     </Notice>
@@ -74,7 +76,7 @@ function Launched({ reply, onClose }: { reply: AgentReply; onClose: () => void }
       </Notice>
       {warnings.map((warning) => (
         <Notice key={warning} tone="warn">
-          {warning}
+          <Message text={warning} />
         </Notice>
       ))}
       {webhook?.secret && <NewSecret secret={webhook.secret} />}

@@ -3,25 +3,41 @@ import { isObject, type Json } from "../json";
 import { Card } from "../ui/layout";
 import { Badge, JsonView } from "../ui/values";
 
-/** The fields of an object's schema in words, and the whole schema for those who want it. */
+type Field = { name: string; type: string; isRequired: boolean; description?: string };
+
+/** Nested ones too, such as `lines[].price`. */
+function fieldsOf(schema: Json | undefined, at = ""): Field[] {
+  if (!isObject(schema)) return [];
+  const { properties, required, items } = schema;
+  const own = Object.entries(isObject(properties) ? properties : {}).flatMap(([key, field]) => {
+    const { type = "any", description } = isObject(field) ? field : {};
+    const name = at ? `${at}.${key}` : key;
+    const described = {
+      name,
+      type: [type].flat().join(" or "),
+      isRequired: Array.isArray(required) && required.includes(key),
+      description: typeof description === "string" ? description : undefined,
+    };
+    return [described, ...fieldsOf(field, name)];
+  });
+  return [...own, ...fieldsOf(items, `${at}[]`)];
+}
+
+/** The fields of a schema in words, and the whole schema for those who want it. */
 export function Schema({ title, schema }: { title: string; schema: Json }): ReactNode {
-  const { properties, required } = isObject(schema) ? schema : {};
-  const fields = isObject(properties) ? Object.entries(properties) : [];
+  const fields = fieldsOf(schema);
   return (
     <Card title={title}>
-      {fields.map(([name, field]) => {
-        const { type, description } = isObject(field) ? field : {};
-        return (
-          <div key={name} className="schema-field">
-            <div className="row">
-              <code>{name}</code>
-              <span className="muted">{[type ?? "any"].flat().join(" or ")}</span>
-              {Array.isArray(required) && required.includes(name) && <Badge>required</Badge>}
-            </div>
-            {typeof description === "string" && <p className="muted">{description}</p>}
+      {fields.map(({ name, type, isRequired, description }) => (
+        <div key={name} className="schema-field">
+          <div className="row">
+            <code>{name}</code>
+            <span className="muted">{type}</span>
+            {isRequired && <Badge>required</Badge>}
           </div>
-        );
-      })}
+          {description && <p className="muted">{description}</p>}
+        </div>
+      ))}
       {schema === null ? (
         <p className="muted">Any JSON. This agent states no schema.</p>
       ) : (

@@ -22,7 +22,7 @@ function answeredWell({ statusCode }: Review): boolean {
   return statusCode !== null && statusCode < 300;
 }
 
-export function OpenReviews(): ReactNode {
+export function OpenReviews({ onReviewed }: { onReviewed: () => void }): ReactNode {
   const page = usePaged<{ reviews: Review[] }>("api/reviews?limit=10");
   const [chosen, choose] = useState<Review>();
   const close = (): void => {
@@ -43,7 +43,7 @@ export function OpenReviews(): ReactNode {
         )}
       </Await>
       {page.pager}
-      {chosen && <Verdict review={chosen} onClose={close} />}
+      {chosen && <Verdict review={chosen} onGiven={onReviewed} onClose={close} />}
     </Card>
   );
 }
@@ -88,10 +88,18 @@ function Table({ reviews, onChoose }: { reviews: Review[]; onChoose: (review: Re
   );
 }
 
-function Verdict({ review, onClose }: { review: Review; onClose: () => void }): ReactNode {
+function Verdict({
+  review,
+  onGiven,
+  onClose,
+}: {
+  review: Review;
+  onGiven: () => void;
+  onClose: () => void;
+}): ReactNode {
   const give = (field: (name: string) => string): Promise<unknown> => {
     const body = { success: field("success") !== "", score: Number(field("score")) };
-    return api("POST", path`api/reviews/${review.transactionId}`, { body });
+    return api("POST", path`api/reviews/${review.transactionId}`, { body }).then(onGiven);
   };
   return (
     <FormDialog title={`Review ${review.receiverAgentId}`} submit="Give review" onSubmit={give} onClose={onClose}>

@@ -65,7 +65,7 @@ export function LoopItems({ runId, step }: { runId: string; step: Step }): React
               <li key={index}>
                 <Link href={addressOfItem(index)}>
                   <Status status={status} brief />
-                  <span className="item-index">{index}</span>
+                  <span className="item-index">#{index}</span>
                   <span className={error ? "grow failure" : "grow mono"} title={error ?? undefined}>
                     {(error ?? JSON.stringify(input)).slice(0, PREVIEW_LENGTH)}
                   </span>

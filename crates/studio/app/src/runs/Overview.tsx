@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { duration, usdc } from "../format";
 import type { Json } from "../json";
-import { Notice } from "../ui/layout";
+import { Message, Notice } from "../ui/layout";
 import { Code } from "../ui/values";
 import { addressOf, type Frame, within } from "./frames";
 import { Status } from "./Status";
@@ -33,7 +33,9 @@ export function Overview({ run, frame, steps, input }: Props): ReactNode {
               <Link href={link(error.nodeId)}>{nodeOf(error.nodeId)?.label ?? error.nodeId}</Link>
             </>
           )}
-          <p>{error.message}</p>
+          <p>
+            <Message text={error.message} />
+          </p>
         </Notice>
       )}
       <section className="step-value" aria-label="Steps">

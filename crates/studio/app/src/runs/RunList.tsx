@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { path } from "../api";
 import { duration, usdc } from "../format";
-import { Await } from "../ui/layout";
+import { Await, Message } from "../ui/layout";
 import { usePaged } from "../ui/paging";
 import { Badge, Time } from "../ui/values";
 import { Status } from "./Status";
@@ -48,7 +48,11 @@ function Table({ runs }: { runs: RunListing[] }): ReactNode {
               <Link href={path`/runs/${run.runId}`}>{run.agent ?? run.flowId}</Link>
               <Badge>{run.version === null ? "draft" : `v${run.version}`}</Badge>
               {run.dryRun && <Badge tone="info">dry run</Badge>}
-              {run.status === "error" && <span className="muted">{run.error?.message}</span>}
+              {run.status === "error" && (
+                <span className="muted">
+                  <Message text={run.error?.message ?? ""} />
+                </span>
+              )}
             </td>
             <td>
               <Time iso={run.startedAt} />

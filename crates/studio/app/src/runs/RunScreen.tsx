@@ -1,7 +1,7 @@
 // One run, on the graph of the version that ran.
 
-import { ArrowLeft, ChevronRight, X } from "lucide-react";
-import { Fragment, type ReactNode, useMemo } from "react";
+import { ArrowLeft, X } from "lucide-react";
+import { type ReactNode, useMemo } from "react";
 import { Link, useLocation } from "wouter";
 import { path, useApi } from "../api";
 import type { Flow } from "../canvas/flow";
@@ -10,11 +10,12 @@ import { dateTime, duration, usdc } from "../format";
 import { IconButton } from "../ui/controls";
 import { Await, Failure, Loading, Page, useTitle } from "../ui/layout";
 import { Badge } from "../ui/values";
-import { addressOf, type Frame, framesTo, useRanFlows, within } from "./frames";
+import { addressOf, framesTo, useRanFlows, within } from "./frames";
 import { Overview } from "./Overview";
 import { RunActions } from "./RunActions";
 import { Status } from "./Status";
 import { StepDetails } from "./StepPanel";
+import { Trail } from "./Trail";
 import { LIVE_MS, millisecondsOf, nodeIdOf, type Run, type Step, useRun } from "./useRun";
 
 /** `at` is the path of the step to show, or that of a frame with a slash after it. */
@@ -46,7 +47,7 @@ export default function RunScreen({ id, at }: { id: string; at: string }): React
         <RunActions run={run} flowId={frame.flow.id} input={input} onChanged={reload} />
       </header>
       <div className="run-graph">
-        {frames.length > 1 && <Trail runId={id} frames={frames} />}
+        {frames.length > 1 && <Trail run={run} frames={frames} nodeId={node?.id} />}
         <ReadOnlyGraph
           key={frame.via?.step}
           flow={frame.flow as Flow}
@@ -82,7 +83,10 @@ export default function RunScreen({ id, at }: { id: string; at: string }): React
 
 function lit({ status, durationMs, costUsdc, output }: Step): NodeStatus {
   if (status === "running" || status === "skipped") return { status };
-  const caption = duration(durationMs) + (costUsdc > 0 ? ` · ${usdc(costUsdc)}` : "");
+  // A loop is done even if its items failed.
+  const failed = Array.isArray(output?.errors) ? output.errors.length : 0;
+  const cost = costUsdc > 0 ? ` · ${usdc(costUsdc)}` : "";
+  const caption = (failed > 0 ? `${failed.toLocaleString("en")} failed` : duration(durationMs)) + cost;
   return { status, caption, ports: output ? Object.keys(output) : undefined };
 }
 
@@ -113,23 +117,5 @@ function Title({ run, name }: { run: Run; name: string }): ReactNode {
         {["", dateTime(run.startedAt), duration(millisecondsOf(run)), usdc(run.totalCostUsdc)].join(" · ")}
       </p>
     </div>
-  );
-}
-
-/** Each link leads back to the step that ran the next frame. */
-function Trail({ runId, frames }: { runId: string; frames: Frame[] }): ReactNode {
-  return (
-    <nav className="row run-trail" aria-label="Nested flows">
-      {frames.map(({ path, flow, via }, depth) => {
-        const label = via?.label ?? flow.name ?? flow.id;
-        const onward = frames[depth + 1]?.via;
-        return (
-          <Fragment key={path}>
-            {via && <ChevronRight size={14} aria-hidden />}
-            {onward ? <Link href={addressOf(runId, onward.step)}>{label}</Link> : <strong>{label}</strong>}
-          </Fragment>
-        );
-      })}
-    </nav>
   );
 }

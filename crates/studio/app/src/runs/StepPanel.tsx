@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { duration, usdc } from "../format";
 import type { Json } from "../json";
-import { Await, Notice } from "../ui/layout";
+import { Await, Message, Notice } from "../ui/layout";
 import { JsonView } from "../ui/values";
 import { addressOf, inputsOf, type RanFlow, useRanFlows } from "./frames";
 import { LoopItems } from "./LoopItems";
@@ -42,7 +42,9 @@ export function StepDetails({ run, flow, steps, nodeId }: Props): ReactNode {
       {step.error && (
         <Notice tone="bad">
           <code>{step.error.code}</code>
-          <p>{step.error.message}</p>
+          <p>
+            <Message text={step.error.message} />
+          </p>
         </Notice>
       )}
       {hasRun && type === "loop" && <LoopItems key={run.runId + step.path} runId={run.runId} step={step} />}

@@ -9,7 +9,7 @@ type Edge = { source: string; target: string; sourceHandle?: string; targetHandl
 export type RanFlow = { id: string; name?: string; nodes: RanNode[]; edges?: Edge[] };
 
 /** One run of one flow: the top one at the path "", a subflow's at `lookup`, or a loop's item at `each/3`. */
-export type Frame = { path: string; flow: RanFlow; via?: { step: string; label: string } };
+export type Frame = { path: string; flow: RanFlow; via?: { step: string; label: string; item?: number } };
 
 export function useRanFlows(runId: string): ReturnType<typeof useApi<{ flows: RanFlow[] }>> {
   return useApi(path`api/runs/${runId}/flows`);
@@ -36,7 +36,11 @@ export function framesTo(flows: RanFlow[], wanted: string): Frame[] {
     const step = within(frame.path, node.id);
     const index = node.type === "loop" ? (segments.shift() ?? "0") : undefined;
     const label = (node.label ?? node.id) + (index ? ` · item ${index}` : "");
-    frames.push({ path: index ? within(step, index) : step, flow, via: { step, label } });
+    frames.push({
+      path: index ? within(step, index) : step,
+      flow,
+      via: { step, label, item: index ? Number(index) : undefined },
+    });
   }
   return frames;
 }

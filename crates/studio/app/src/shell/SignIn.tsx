@@ -21,7 +21,7 @@ export function SignIn({ onSignedIn, linkError }: { onSignedIn: () => void; link
         <h1>Sign in to Hawker</h1>
         <Field
           label="Workspace key"
-          hint="The admin's is in admin.key, in the server's data folder."
+          hint="The admin key is in the file hawker-data/admin.key."
           type="password"
           placeholder="hawker-sk-…"
           required

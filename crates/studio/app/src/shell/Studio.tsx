@@ -9,9 +9,17 @@ import { Shell } from "./Shell";
 import { SignIn } from "./SignIn";
 import { type Session, SessionContext } from "./session";
 
+const SIGN_IN_LINK = /^#\/sign-in\?token=(.+)/;
+
 /** Spends the token of a sign-in link, and takes it out of the address and the history. */
 export async function followSignInLink(): Promise<Error | undefined> {
-  const token = location.hash.match(/^#\/sign-in\?token=(.+)/)?.[1];
+  // Pasted into a tab that has the studio open, a link changes only the fragment.
+  window.addEventListener("hashchange", (event) => {
+    if (!SIGN_IN_LINK.test(location.hash)) return;
+    event.stopImmediatePropagation();
+    location.reload();
+  });
+  const token = location.hash.match(SIGN_IN_LINK)?.[1];
   if (!token) return;
   history.replaceState(null, "", "#/");
   return api("POST", "api/session", { body: { token } }).then(

@@ -62,8 +62,20 @@ export function Notice({ tone = "info", children }: { tone?: Tone; children: Rea
   );
 }
 
+/** One of the server's messages, which put code between backticks. */
+export function Message({ text }: { text: string }): ReactNode {
+  // biome-ignore lint/suspicious/noArrayIndexKey: the parts are never reordered
+  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part));
+}
+
 export function Failure({ error }: { error?: Error }): ReactNode {
-  return error && <Notice tone="bad">{error.message}</Notice>;
+  return (
+    error && (
+      <Notice tone="bad">
+        <Message text={error.message} />
+      </Notice>
+    )
+  );
 }
 
 /** Shows what was read, or why it was not. */

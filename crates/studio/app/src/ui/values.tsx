@@ -3,11 +3,11 @@
 import { Fragment, type ReactNode, useMemo, useState } from "react";
 import { dateTime, relativeTime } from "../format";
 import { prettyJson } from "../json";
-import { CopyButton, Tabs } from "./controls";
+import { Button, CopyButton, Tabs } from "./controls";
 import type { Tone } from "./layout";
 import type { Snippet, Urls } from "./snippets";
 
-const MOST_SHOWN = 100_000;
+const FIRST_SHOWN = 5000;
 
 export function Badge({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }): ReactNode {
   return <span className={`badge ${tone}`}>{children}</span>;
@@ -21,19 +21,46 @@ export function Time({ iso }: { iso: string }): ReactNode {
   );
 }
 
-/** Copying gives all of a text that is too long to show. */
-export function Code({ text, label }: { text: string; label: string }): ReactNode {
+type CodeProps = { text: string; label: string; draw?: (text: string) => ReactNode };
+
+/** A long text shows its start until the rest is asked for. Copying gives all of it. */
+export function Code({ text, label, draw = String }: CodeProps): ReactNode {
+  const [isWhole, setWhole] = useState(false);
+  const [start, rest] = [text.slice(0, FIRST_SHOWN), text.slice(FIRST_SHOWN)];
   return (
     <figure className="code" aria-label={label}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
-      <pre tabIndex={0}>{text.length > MOST_SHOWN ? `${text.slice(0, MOST_SHOWN)}\n… (copy for the rest)` : text}</pre>
+      <pre tabIndex={0}>
+        {draw(start)}
+        {isWhole
+          ? rest
+          : rest && (
+              <>
+                {"…\n"}
+                <Button onClick={() => setWhole(true)}>Show the rest</Button>
+              </>
+            )}
+      </pre>
       <CopyButton text={text} label={`Copy ${label}`} />
     </figure>
   );
 }
 
+function colouredJson(text: string): ReactNode {
+  const parts = text.split(/("(?:[^"\\]|\\.)*"?|[\w.+-]+)/);
+  return parts.map((part, at) => {
+    if (at % 2 === 0 || parts[at + 1]?.startsWith(":")) return part;
+    return (
+      // biome-ignore lint/suspicious/noArrayIndexKey: the parts are never reordered
+      <span key={at} className={part.startsWith('"') ? "json-text" : "json-literal"}>
+        {part}
+      </span>
+    );
+  });
+}
+
 export function JsonView({ value, label }: { value: unknown; label: string }): ReactNode {
-  return <Code text={useMemo(() => prettyJson(value), [value])} label={label} />;
+  return <Code text={useMemo(() => prettyJson(value), [value])} label={label} draw={colouredJson} />;
 }
 
 /** Leaves out a fact that has no value. */

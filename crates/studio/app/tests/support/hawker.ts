@@ -45,22 +45,29 @@ export class Peer {
 export class Hawker {
   url = "";
   adminKey = "";
+  printed = "";
   readonly peer = new Peer();
   readonly folder = mkdtempSync(join(tmpdir(), "hawker-studio-"));
   private process?: ChildProcess;
 
-  constructor(private readonly settings: Settings = {}) {}
+  /** `command` is what runs, with `serve` after it. */
+  constructor(
+    private readonly settings: Settings = {},
+    private readonly command: [string, ...string[]] = [BINARY],
+  ) {}
 
   /** After `kill`, starts again on the same port and data. */
   async start(): Promise<this> {
     const peer = new URL(this.peer.url || (await this.peer.start()).url).host;
     const port: Settings = this.url ? { HAWKER_LISTEN: new URL(this.url).host } : {};
     const env = environment({ HAWKER_EGRESS_ALLOW: peer, HAWKER_REGISTRY_ALLOW: peer, ...port, ...this.settings });
-    const child = spawn(BINARY, ["serve"], { cwd: this.folder, env, stdio: ["ignore", "pipe", "inherit"] });
+    const [program, ...words] = this.command;
+    const child = spawn(program, [...words, "serve"], { cwd: this.folder, env, stdio: ["ignore", "pipe", "inherit"] });
     this.process = child;
     this.url = await new Promise((listening, failed) => {
       child.on("error", failed).on("exit", (code) => failed(new Error(`hawker serve exited with ${code}`)));
       createInterface(child.stdout).on("line", (line) => {
+        this.printed += `${line}\n`;
         if (line.startsWith("Listening on ")) listening(line.replace("Listening on ", ""));
       });
     });

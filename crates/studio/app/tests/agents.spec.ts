@@ -1,0 +1,129 @@
+import { exec } from "node:child_process";
+import { dirname } from "node:path";
+import { promisify } from "node:util";
+import type { Page } from "@playwright/test";
+import { expect, expectAccessible, MARKUP, screenshot, test } from "./support";
+import { chain, http, transform } from "./support/flows";
+import { BINARY } from "./support/hawker";
+
+const HOOK = {
+  id: "orders",
+  name: "Take an order",
+  description: "Files each order that the shop sends.",
+  nodes: [
+    { id: "delivery", type: "webhook" },
+    { id: "reply", type: "output" },
+  ],
+};
+
+/** Runs a snippet as a user would, in a shell. */
+async function paste(page: Page, snippet: string, variables: object = {}): Promise<string> {
+  await page.getByRole("tab", { name: snippet, exact: true }).click();
+  const text = await page.getByRole("figure", { name: `${snippet} snippet` }).innerText();
+  const env = { PATH: `${dirname(BINARY)}:${process.env.PATH}`, ...variables };
+  return (await promisify(exec)(text, { env })).stdout;
+}
+
+test("with no agents, the list says how to get one", async ({ page }) => {
+  await page.goto("/#/agents");
+  await expect(page.getByText("No agents yet")).toBeVisible();
+  await expectAccessible(page);
+  await screenshot(page, "agents-empty");
+});
+
+test("every snippet calls the agent, whatever its example holds", async ({ page, hawker }) => {
+  const example = { note: `it's "$HOME" ${MARKUP}` };
+  const nodes = [{ id: "start", type: "input", params: { example } }, transform("say", "in.note"), HOOK.nodes[1]];
+  await hawker.launch({ id: "echo", name: MARKUP, description: MARKUP, nodes });
+  await page.goto("/#/agents");
+  await expect(page.getByRole("table")).toContainText(MARKUP);
+  await page.getByRole("link", { name: "echo" }).click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText(MARKUP);
+  for (const snippet of ["HTTP", "hawker", "A2A"]) {
+    expect(await paste(page, snippet, { HAWKER_KEY: hawker.adminKey })).toContain(JSON.stringify(example.note));
+  }
+  await expect(page.getByRole("table", { name: "Runs" }).getByRole("link")).toHaveCount(3);
+  await expect(page.locator("main img, main b")).toHaveCount(0);
+});
+
+test("a launch weighs the price against the cost, and can be rolled back", async ({ page, hawker }) => {
+  const answer = async () => (await hawker.api("POST", "/api/agents/lookup/run", {})).result;
+  const fields = { name: "Look up a company", description: "Finds a company's filings by its name." };
+  await hawker.launch(chain("draft", [transform("say", "'first'")], fields));
+  await hawker.save(chain("draft", [http("ask", hawker.peer.url, { costUsdc: 0.03 })], fields));
+  await page.goto("/#/agents/draft");
+  await page.getByRole("button", { name: "Launch again" }).click();
+  await page.getByLabel("Name in URLs").fill("lookup");
+  await page.getByLabel("Price of a call").fill("0.02");
+  await expect(page.getByLabel("Worst-case cost")).toContainText("A sale can lose 0.01 USDC");
+  await page.getByLabel("Price of a call").fill("0.05");
+  await expect(page.getByLabel("Worst-case cost")).toContainText("A sale leaves at least 0.02 USDC");
+  await page.getByLabel("Who may call it").selectOption("Anyone");
+  const launch = page.getByRole("dialog").getByRole("button", { name: "Launch" });
+  await launch.click();
+  await expect(page.getByRole("alert")).toContainText("payoutAddress");
+  await expectAccessible(page);
+  await screenshot(page, "launch");
+
+  await page.getByLabel("Price of a call").fill("");
+  await launch.click();
+  await expect(page.getByText("Version 2 is live.")).toBeVisible();
+  await expectAccessible(page);
+  await screenshot(page, "launched");
+  await page.getByRole("button", { name: "Done" }).click();
+  await expect(page).toHaveURL(/#\/agents\/lookup$/);
+  await expect(page.getByRole("figure", { name: "Public page address" })).toHaveText(`${hawker.url}/a/lookup`);
+  expect(await answer()).toMatchObject({ status: 200 });
+  await expect(page.getByRole("table", { name: "Runs" })).toContainText("0.03 USDC");
+  await expect(page.getByRole("main")).toContainText("Spent today0.03 USDC");
+  await expectAccessible(page);
+  await screenshot(page, "agent");
+
+  await page.getByRole("button", { name: "Roll back" }).click();
+  await page.getByRole("button", { name: "Use version 1" }).click();
+  await expect(page.getByRole("list", { name: "Versions" }).getByRole("listitem")).toHaveText([/Restore/, /current/]);
+  expect(await answer()).toBe("first");
+});
+
+test("a webhook's secret is shown once and rotates, and a refusal has its reason", async ({ page, hawker }) => {
+  const first = (await hawker.launch(HOOK)).webhook.secret;
+  await page.goto("/#/agents/orders");
+  await expect(page.getByText("No refused deliveries")).toBeVisible();
+  await expect(page.getByRole("main")).not.toContainText(first);
+  await screenshot(page, "agent-empty");
+  const shown = page.getByRole("figure", { name: "webhook secret" });
+  const rotate = async (grace: string): Promise<string> => {
+    await page.reload();
+    await page.getByRole("button", { name: "Rotate the secret" }).click();
+    await expect(shown).toHaveCount(0);
+    await page.getByLabel("The old secret stops working").selectOption(grace);
+    await page.getByRole("button", { name: "Rotate", exact: true }).click();
+    return (await shown.innerText()).trim();
+  };
+  const second = await rotate("In an hour");
+  expect((await hawker.deliver("orders", first, { order: 1 })).status).toBe(200);
+  const third = await rotate("At once");
+  expect((await hawker.deliver("orders", second, { order: 2 })).status).toBe(401);
+  await hawker.deliver("orders", third, "{");
+  expect(JSON.parse(await paste(page, "Webhook", { HAWKER_WEBHOOK_SECRET: third })).result).toEqual({ hello: "world" });
+  const refusals = page.getByRole("table", { name: "Refused deliveries" }).locator("tbody tr");
+  await expect(refusals).toHaveText([/400.*JSON/, /401.*signature/]);
+  await expectAccessible(page);
+  await screenshot(page, "agent-webhook");
+});
+
+test("a scheduled agent shows its next run, and can be withdrawn", async ({ page, hawker }) => {
+  const nodes = [{ id: "tick", type: "schedule", params: { cron: "0 8 1 1 *", timezone: "Europe/Berlin" } }];
+  await hawker.launch({ id: "yearly", nodes }, { mode: "preview" });
+  await page.goto("/#/agents");
+  await expect(page.getByRole("row", { name: "yearly" })).toContainText("scheduled");
+  await expectAccessible(page);
+  await screenshot(page, "agents");
+  await page.getByRole("link", { name: "yearly" }).click();
+  await expect(page.getByRole("main")).toContainText(/Next run.*Jan 1, \d+, 7:00:00/);
+  await screenshot(page, "agent-scheduled");
+  await page.getByRole("button", { name: "Withdraw" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Withdraw" }).click();
+  await expect(page).toHaveURL(/#\/agents$/);
+  expect((await hawker.send("GET", "/api/agents/yearly")).status).toBe(404);
+});
