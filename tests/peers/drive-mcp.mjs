@@ -26,7 +26,9 @@ client.setNotificationHandler(ToolListChangedNotificationSchema, () => {
   seen.listChanges += 1;
 });
 await client.connect(transport);
-for (const call of calls) seen.results.push(await client.callTool(call));
+for (const call of calls) {
+  seen.results.push(await client.callTool(call).catch((error) => ({ thrown: error.message })));
+}
 let cursor;
 do {
   const page = await client.listTools({ cursor });

@@ -8,7 +8,7 @@ import json
 import sys
 
 import httpx2
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 plan = json.load(sys.stdin)
@@ -26,8 +26,12 @@ async def main():
     async with Client(transport()) as client:
         results, tools, cursor = [], [], None
         for call in plan["calls"]:
-            result = await client.call_tool(call["name"], call["arguments"], meta=call.get("_meta"))
-            results.append(result.model_dump(mode="json", by_alias=True))
+            try:
+                result = await client.call_tool(call["name"], call["arguments"], meta=call.get("_meta"))
+            except MCPError as error:
+                results.append({"thrown": str(error)})
+            else:
+                results.append(result.model_dump(mode="json", by_alias=True))
         while True:
             page = await client.list_tools(cursor=cursor)
             tools += [tool.name for tool in page.tools]

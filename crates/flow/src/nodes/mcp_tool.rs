@@ -144,7 +144,8 @@ impl Order for ToolCall<'_> {
     }
 
     async fn send(&self, wire: &Wire<'_>, proof: Option<&Proof>) -> Result<(HttpReply, ()), Failure> {
-        Ok((answer::as_http_payment(self.link.call(wire, self.era, &self.tool, proof).await?), ()))
+        let reply = self.link.call(wire, self.era, &self.tool, proof).await?;
+        Ok((answer::as_http_payment(reply, proof.is_some()), ()))
     }
 
     async fn conclude(&self, _: &Wire<'_>, reply: Reply, (): (), paid: Usdc) -> Result<Value, Failure> {

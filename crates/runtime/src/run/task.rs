@@ -117,6 +117,20 @@ impl Runtime {
         self.stage_of(&run, caller).await
     }
 
+    /// As [`Self::past_seller`], for a task that was paid for.
+    pub async fn seller_of_task(&self, name: &str, ticket: &str) -> Result<Option<Arc<Agent>>> {
+        // Only a real ticket is worth a walk through all the agents.
+        let agents = self.subject_of(ticket).map(|_| self.agents.read().all()).unwrap_or_default();
+        for agent in agents.into_iter().filter(|agent| agent.slug() == name || agent.id().as_str() == name) {
+            match self.find_task(&agent, ticket).await {
+                Ok(Found::Run(run)) if self.store.sale_of_run(&run).await?.is_some() => return Ok(Some(agent)),
+                Err(error) if error.status != StatusCode::NOT_FOUND => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
     async fn find_task(&self, agent: &Agent, ticket: &str) -> Result<Found> {
         let unknown = || {
             let message = "There is no such task. One that is not paid for lasts ten minutes: send its message again.";
@@ -145,7 +159,9 @@ impl Runtime {
 
     /// Passes on any refusal that another payment would not overcome.
     async fn still_unpaid(&self, agent: &Agent, refusal: Error) -> Result<Stage> {
-        if refusal.quote.is_none() && !matches!(refusal.code, "bad_payment" | "payment_already_used") {
+        let is_about_payment =
+            refusal.quote.is_some() || matches!(refusal.code, "bad_payment" | "payment_already_used");
+        if !is_about_payment || self.callable_agent(agent.id().as_str(), None).is_err() {
             return Err(refusal);
         }
         let quote = self.quote(agent).await?.map(Box::new);

@@ -3,11 +3,15 @@
 use std::sync::Arc;
 
 use a2a::error_code::{CONTENT_TYPE_NOT_SUPPORTED, METHOD_NOT_FOUND, PUSH_NOTIFICATION_NOT_SUPPORTED};
-use a2a::{A2AError, GetTaskRequest, Part, PartContent, SendMessageRequest, StreamResponse, TaskState, methods};
+use a2a::{
+    A2AError, GetTaskRequest, Message, Part, PartContent, SendMessageRequest, StreamResponse, TaskState, methods,
+};
+use axum::http::HeaderMap;
 use axum::http::request::Parts;
 use futures_util::{StreamExt, stream};
 use hawker_expr::Value;
-use hawker_runtime::{Agent, Call, Caller, Stage};
+use hawker_runtime::{Agent, Call, Caller, Runtime, Stage};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
@@ -118,6 +122,21 @@ impl Exchange {
         let later = stream::iter(is_working.then_some(end)).then(|end| end).flat_map(stream::iter);
         Answer::Events(stream::iter([Ok(StreamResponse::Task(task))]).chain(later).boxed())
     }
+}
+
+/// The agent, now withdrawn or private, that sold the task or took the payment in `params`.
+pub async fn past_seller(
+    runtime: &Runtime,
+    name: &str,
+    params: &Json,
+    headers: &HeaderMap,
+) -> Result<Option<Arc<Agent>>> {
+    let task = params["id"].as_str().or(params["message"]["taskId"].as_str()).filter(|id| !id.is_empty());
+    Ok(match (task, Message::deserialize(&params["message"])) {
+        (Some(task), _) => runtime.seller_of_task(name, TaskName(task.into()).ticket()).await?,
+        (None, Ok(message)) => runtime.past_seller(name, &payment::tender(runtime, &message, headers)).await?,
+        (None, Err(_)) => None,
+    })
 }
 
 fn read<T: DeserializeOwned>(params: Json) -> Result<T> {

@@ -13,17 +13,19 @@ use std::collections::HashMap;
 use a2a::{A2AError, JsonRpcId, JsonRpcRequest, SVC_PARAM_VERSION, error_code};
 use axum::Router;
 use axum::extract::{Query, Request, State};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::Response;
 use axum::routing::{get, post};
 use hawker_expr::Value;
+use hawker_runtime::Caller;
 
 pub use self::error::refusal;
 use self::error::{Fault, Result};
-use self::methods::Exchange;
+use self::methods::{Exchange, past_seller};
 use self::reply::Replier;
 use crate::App;
-use crate::access::CallableAgent;
+use crate::access::{CallableAgent, Name};
 use crate::body::{self, MAX_BODY_BYTES};
 use crate::error::ApiError;
 
@@ -64,21 +66,32 @@ impl Version {
     }
 }
 
-async fn rpc(State(app): State<App>, callable: Result<CallableAgent, ApiError>, request: Request) -> Response {
-    let CallableAgent(agent, caller) = match callable {
-        Ok(callable) => callable,
-        Err(ApiError(error)) => return refusal(error),
+async fn rpc(
+    State(app): State<App>,
+    callable: Result<CallableAgent, ApiError>,
+    Name(name): Name,
+    request: Request,
+) -> Response {
+    let callable = match callable {
+        Err(ApiError(error)) if error.status != StatusCode::NOT_FOUND => return refusal(error),
+        callable => callable,
     };
     let (request, body) = request.into_parts();
     let version = Version::of(&request);
     let mut replier = Replier { id: JsonRpcId::Null, version: *version.as_ref().unwrap_or(&Version::V1) };
-    let extension = payment::activated(&request.headers, &agent);
+    let extension = callable.as_ref().map(|it| payment::activated(&request.headers, &it.0)).unwrap_or_default();
     let answer = async {
         let call = read(&body::read(body, MAX_BODY_BYTES).await?, &mut replier.id)?;
         let params = call.params.unwrap_or_default();
         let (method, params) = match version? {
             Version::V1 => (call.method.as_str(), params),
             Version::Legacy => legacy::request(&call.method, params)?,
+        };
+        let (agent, caller) = match callable {
+            Ok(CallableAgent(agent, caller)) => (agent, caller),
+            Err(ApiError(unknown)) => {
+                (past_seller(&app.runtime, &name, &params, &request.headers).await?.ok_or(unknown)?, Caller::Anonymous)
+            }
         };
         Exchange { app, agent, caller, request }.answer(method, params).await
     };

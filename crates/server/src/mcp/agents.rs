@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use hawker_flow::{Mode, Program, RunStatus, TriggerKind};
-use hawker_runtime::{Agent, Call, Error, Result, RunObject};
+use hawker_runtime::{Agent, Call, Error, Result, RunObject, Tender};
 use hawker_x402::{Payment, Version, header};
 use rmcp::model::{CallToolResult, JsonObject, MetaObject, Tool};
 use serde_json::{Value as Json, json};
@@ -46,9 +46,14 @@ pub async fn page(client: &Client, after: &str) -> Result<(Vec<Tool>, Option<Str
     Ok((tools, last))
 }
 
-pub async fn find(client: &Client, tool: &str) -> Result<Option<Callable>> {
-    let named = |slug| client.app.runtime.callable_agent(slug, client.workspace.as_ref()).ok();
-    match tool.strip_prefix(PREFIX).and_then(named) {
+/// A payment also finds the agent that it was made to, from which its buyer may still have to collect.
+pub async fn find(client: &Client, tool: &str, payment: &Tender) -> Result<Option<Callable>> {
+    let (runtime, Some(slug)) = (&client.app.runtime, tool.strip_prefix(PREFIX)) else { return Ok(None) };
+    let agent = match runtime.callable_agent(slug, client.workspace.as_ref()) {
+        Ok(agent) => Some(agent),
+        Err(_) => runtime.past_seller(slug, payment).await?,
+    };
+    match agent {
         Some(agent) => Callable::of(client, agent).await,
         None => Ok(None),
     }
@@ -103,18 +108,22 @@ impl Callable {
     }
 }
 
+pub fn tender(client: &Client, meta: &JsonObject) -> Tender {
+    let runtime = &client.app.runtime;
+    match meta.get(PAYMENT).filter(|payment| !payment.is_null()) {
+        Some(payment) => Payment::from_payload(payment.clone(), &runtime.config().payments.network).map(Some),
+        None => runtime.tender_in(&client.headers),
+    }
+}
+
 pub async fn call(
     client: &Client,
     callable: Callable,
     mut arguments: JsonObject,
-    meta: &JsonObject,
+    payment: Tender,
 ) -> Result<CallToolResult> {
     let runtime = &client.app.runtime;
     let input = if callable.takes_object() { arguments.into() } else { arguments.remove("input").unwrap_or_default() };
-    let payment = match meta.get(PAYMENT).filter(|payment| !payment.is_null()) {
-        Some(payment) => Payment::from_payload(payment.clone(), &runtime.config().payments.network).map(Some),
-        None => runtime.tender_in(&client.headers),
-    };
     let call = Call {
         agent: callable.agent.clone(),
         caller: client.caller(),

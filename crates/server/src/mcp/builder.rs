@@ -93,6 +93,9 @@ struct Launching {
 struct Run {
     /// The default is the workspace's newest run.
     run_id: Option<String>,
+    /// A subflow or a loop's item, such as `each/3`, whose steps are given in place of the top flow's.
+    #[serde(default)]
+    under: String,
 }
 
 pub async fn call(app: &App, workspace: &WorkspaceId, name: &str, arguments: JsonObject) -> Result<CallToolResult> {
@@ -196,7 +199,7 @@ impl Builder<'_> {
         Ok(reply)
     }
 
-    async fn run(&self, Run { run_id }: Run) -> Result<Json> {
+    async fn run(&self, Run { run_id, under }: Run) -> Result<Json> {
         let runtime = &self.app.runtime;
         let id = match run_id {
             // No id has a NUL, and not every database takes one.
@@ -212,7 +215,10 @@ impl Builder<'_> {
                     .run_id
             }
         };
-        Ok(json!(runtime.run(self.workspace, &id).await?))
+        let mut run = runtime.run(self.workspace, &id).await?;
+        // A loop can leave more steps than a model can read.
+        run.steps.retain(|step| step.is_directly_under(&under));
+        Ok(json!(run))
     }
 }
 

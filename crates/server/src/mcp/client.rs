@@ -53,5 +53,6 @@ impl Client {
 
 /// It may come in the registry's header, which leaves `Authorization` free for an agent's key.
 fn workspace_key(headers: &HeaderMap) -> Option<&str> {
-    header_text(headers, ORG_HEADER).or_else(|| bearer_key(headers).filter(|key| !key.starts_with(AGENT_KEY_PREFIX)))
+    let in_org_header = header_text(headers, ORG_HEADER).filter(|key| !key.is_empty());
+    in_org_header.or_else(|| bearer_key(headers).filter(|key| !key.starts_with(AGENT_KEY_PREFIX)))
 }

@@ -7,8 +7,9 @@ use hawker_registry::RegistryMode;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CompleteRequestMethod, CompleteRequestParams, CompleteResult, ConstString,
     CustomRequest, CustomResult, ErrorCode, ErrorData, Implementation, InitializeRequestParams, InitializeResult,
-    ListPromptsRequestMethod, ListPromptsResult, ListResourcesRequestMethod, ListResourcesResult, ListToolsResult,
-    PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig, Tool,
+    ListPromptsRequestMethod, ListPromptsResult, ListResourceTemplatesRequestMethod, ListResourceTemplatesResult,
+    ListResourcesRequestMethod, ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProtocolVersion,
+    ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler};
@@ -76,8 +77,9 @@ impl ServerHandler for Handler {
             }
             _ if is_among(self.registry_tools()) => registry::call(client, name, arguments).await,
             _ => {
-                let agent = agents::find(client, name).await.map_err(rpc_error)?.ok_or_else(unknown_tool)?;
-                agents::call(client, agent, arguments, &context.meta).await
+                let payment = agents::tender(client, &context.meta);
+                let agent = agents::find(client, name, &payment).await.map_err(rpc_error)?.ok_or_else(unknown_tool)?;
+                agents::call(client, agent, arguments, payment).await
             }
         };
         if name == builder::LAUNCH && outcome.is_ok() && had_handshake(&context) {
@@ -93,6 +95,14 @@ impl ServerHandler for Handler {
 
     async fn list_resources(&self, _: Option<PaginatedRequestParams>, context: Context) -> Reply<ListResourcesResult> {
         nothing::<ListResourcesRequestMethod, _>(&context)
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Reply<ListResourceTemplatesResult> {
+        nothing::<ListResourceTemplatesRequestMethod, _>(&context)
     }
 
     async fn complete(&self, _: CompleteRequestParams, context: Context) -> Reply<CompleteResult> {

@@ -15,7 +15,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use hawker_runtime::Error;
-use rmcp::model::{ErrorData, JsonRpcError};
+use rmcp::model::ErrorData;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
@@ -82,10 +82,12 @@ fn origins(public_url: &str) -> Vec<String> {
     vec![format!("{scheme}://{host}:{port}")]
 }
 
-/// A refusal that comes before the message is read: its HTTP status, and a JSON-RPC error without an id.
+/// A refusal that comes before the message is read: its HTTP status, and a JSON-RPC error with a null id.
 pub fn refusal(error: Error) -> Response {
     let (status, retry_after_seconds) = (error.status, error.retry_after_seconds);
-    let mut response = (status, Json(JsonRpcError::new(None, rpc_error(error)))).into_response();
+    // rmcp would leave the id out, and the Python client then drops the message.
+    let reply = json!({ "jsonrpc": "2.0", "id": null, "error": rpc_error(error) });
+    let mut response = (status, Json(reply)).into_response();
     if let Some(seconds) = retry_after_seconds {
         response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
     }

@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hawker_expr::Value;
 use http::StatusCode;
+use http::header::RETRY_AFTER;
 use serde_json::Value as Json;
 
 use crate::contract::excerpt;
@@ -12,8 +13,12 @@ use crate::nodes::http::{UNAVAILABLE, status_failure};
 use crate::nodes::purchase;
 use crate::{Delivery, Failure, HttpReply};
 
+/// The tool errors with which a Hawker asks for the same payment again. Over HTTP they are a 503.
+const ASKING_AGAIN: [&str; 5] =
+    ["settlement_unknown", "facilitator_unavailable", "store_unavailable", "overloaded", "shutting_down"];
+
 /// MCP has x402's terms and receipt in the result. This puts them where HTTP has them, so that one buyer serves both.
-pub fn as_http_payment(mut reply: HttpReply) -> HttpReply {
+pub fn as_http_payment(mut reply: HttpReply, has_paid: bool) -> HttpReply {
     let answer: Json = serde_json::from_slice(&reply.body).unwrap_or_default();
     let result = &answer["result"];
     if let Some(receipt) = result["_meta"].get("x402/payment-response")
@@ -23,6 +28,14 @@ pub fn as_http_payment(mut reply: HttpReply) -> HttpReply {
     }
     if result["isError"] != true {
         return reply;
+    }
+    let error = &result["structuredContent"]["error"];
+    if has_paid
+        && ASKING_AGAIN.iter().any(|code| error["code"] == *code)
+        && let Some(seconds) = error["retryAfterSeconds"].as_u64()
+    {
+        reply.headers.insert(RETRY_AFTER, seconds.into());
+        return HttpReply { status: StatusCode::SERVICE_UNAVAILABLE, ..reply };
     }
     let in_text = result["content"][0]["text"].as_str().and_then(|text| serde_json::from_str(text).ok());
     let are_terms = |json: &&Json| json["x402Version"].is_number() && json["accepts"].is_array();

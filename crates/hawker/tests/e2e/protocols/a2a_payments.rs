@@ -129,6 +129,51 @@ async fn a_result_is_withheld_until_it_is_paid_for() {
 }
 
 #[tokio::test]
+async fn a_buyer_collects_over_each_protocol_from_an_agent_that_is_gone() {
+    let (market, server) = shop().await;
+    for is_withdrawn in [false, true] {
+        market.sell(&server, &doubler()).await;
+        let (task, never_paid) = (unpaid(&server, "double").await, unpaid(&server, "double").await);
+        let (payment, unused) = (sign(&market, &task).await, sign(&market, &task).await);
+        let tool = |payment: &str| {
+            let meta = json!({ "x402/payment": decode_header(payment) });
+            server
+                .mcp("tools/call", json!({ "name": "run_double", "arguments": { "n": 21 }, "_meta": meta }))
+                .anonymous()
+        };
+        let afresh = |n: u8, payment: &str| {
+            server.send_message("double", data(json!({ "n": n }))).header("payment-signature", payment)
+        };
+        let get = |task: &Value| server.a2a("double", "GetTask", json!({ "id": task["id"] }));
+        market.facilitator.always(Step::Settle, Fault::LoseBefore);
+        assert_eq!(state(&server.send_message("double", paying(&task, &payment)).task().await), "WORKING");
+        assert_eq!(tool(&payment).fails().await["error"]["code"], "settlement_unknown");
+        if is_withdrawn {
+            server.delete("/api/agents/double").await.expect(204);
+        } else {
+            server.launch(&doubler(), &json!({ "public": false })).await;
+        }
+        market.facilitator.mend();
+
+        let result = eventually("the result", async || get(&task).task().await.get("artifacts").cloned()).await;
+        let repeated = afresh(21, &payment).task().await;
+        assert_eq!((&repeated["artifacts"], &get(&repeated).task().await["artifacts"]), (&result, &result));
+        assert_eq!(server.send_message("double", paying(&task, &payment)).task().await["artifacts"], result);
+        assert_eq!(tool(&payment).gives().await, json!({ "twice": 42 }));
+
+        for call in
+            [get(&never_paid), afresh(21, &unused), server.send_message("double", paying(&never_paid, &payment))]
+        {
+            call.a2a_error(404, -32600).await;
+        }
+        let other_input = afresh(1, &payment).await;
+        assert!(other_input.json["error"].is_object(), "{}", other_input.text);
+        assert_eq!(tool(&unused).await.expect(200)["error"]["code"], -32602);
+    }
+    market.assert_moved(2 * PRICE).await;
+}
+
+#[tokio::test]
 async fn a_failed_task_is_free_and_a_buyer_cannot_cancel_effects() {
     let ((receiver, slow), market) = (never_ending().await, Market::open().await);
     let server = market.server().allow(&receiver).start().await;

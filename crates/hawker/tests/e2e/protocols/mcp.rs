@@ -33,7 +33,10 @@ async fn private_agents_and_builder_tools_are_invisible_without_the_key() {
     let list = server.mcp("tools/list", json!({}));
     assert_eq!(names(&list.clone().tools().await), [&BUILDER_TOOLS[..], &["run_closed", "run_open"]].concat());
     assert_eq!(names(&list.clone().key(&other).tools().await), [&BUILDER_TOOLS[..], &["run_open"]].concat());
-    assert_eq!(names(&list.clone().anonymous().tools().await), ["run_open"]);
+    // The second is what a client sends whose key is in a variable that is not set.
+    for stranger in [list.clone().anonymous(), list.clone().key("").header("x-api-key", "")] {
+        assert_eq!(names(&stranger.tools().await), ["run_open"]);
+    }
 
     let unknown = server.tool("run_nothing", json!({})).anonymous().await.expect(200);
     assert_eq!(unknown["error"]["code"], -32602);
@@ -117,6 +120,18 @@ async fn a_failed_run_is_a_tool_error_that_tells_a_stranger_only_what_http_would
     assert!(!failed.to_string().contains("inner detail"), "{failed}");
     let run = server.tool("get_run", json!({ "runId": failed["runId"] })).gives().await;
     assert!(text(&run["error"]["message"]).contains("inner detail"), "{run}");
+}
+
+#[tokio::test]
+async fn get_run_gives_the_steps_of_one_flow_at_a_time() {
+    let server = Server::start().await;
+    server.save(&chain("child", "input", [transform("in * 2")])).await;
+    let path = server.save(&chain("many", "input", [node("each", "loop", json!({ "flowId": "child" }))])).await;
+    server.post(&format!("{path}/run"), &json!({ "input": [1, 2, 3] })).await.expect(200);
+    for (arguments, middle) in [(json!({}), "each"), (json!({ "under": "each/2" }), "each/2/")] {
+        let steps = server.tool("get_run", arguments).gives().await["steps"].take();
+        assert!(steps.as_array().unwrap().len() == 3 && text(&steps[1]["path"]).starts_with(middle), "{steps}");
+    }
 }
 
 #[tokio::test]

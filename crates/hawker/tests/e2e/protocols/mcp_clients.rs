@@ -83,7 +83,7 @@ async fn build_and_call(peer: Peer) -> Value {
     assert_eq!(tested["cases"][1]["faults"][0]["actual"], 0);
     assert_eq!(launched["tool"], "run_left");
     assert_eq!(*result, json!({ "left": 3 }));
-    assert_eq!((&run["result"], &run["steps"][1]["nodeId"]), (result, &json!("ask")));
+    assert_eq!((&run["result"], &run["steps"][1]["path"]), (result, &json!("ask")));
     assert_eq!(Vec::from_iter(shop.requests().iter().map(|request| request.uri.to_string())), ["/tea"]);
     assert_eq!(seen["tools"].as_array().unwrap().last().unwrap(), "run_left");
     seen

@@ -6,7 +6,7 @@ use super::mcp_clients::Peer;
 use crate::api::{chain, transform};
 use crate::payments::{Market, PRICE};
 use crate::registry::text;
-use crate::support::{Call, Server, Version, decode_header};
+use crate::support::{Call, Fault, Server, Step, Version, decode_header};
 
 async fn open() -> (Market, Server) {
     let market = Market::open().await;
@@ -74,6 +74,10 @@ async fn a_bad_payment_or_a_failed_run_costs_nothing() {
     assert_eq!(failed["_meta"].get("x402/payment-response"), None);
 
     assert_eq!(paid(&server, json!(1), &json!("money")).fails().await["error"]["code"], "bad_payment");
+    market.facilitator.next(Step::Settle, Fault::Refuse("insufficient_funds"));
+    let unsettled =
+        paid(&server, json!(1), &decode_header(market.chain.sign(&market.buyer, &terms).await)).fails().await;
+    assert_eq!((&unsettled["accepts"], unsettled.get("twice")), (&terms["accepts"], None), "{unsettled}");
     terms["accepts"][0]["amount"] = "1".into();
     let refused = paid(&server, json!(1), &decode_header(market.chain.sign(&market.buyer, &terms).await)).fails().await;
     assert!(text(&refused["error"]).contains("the price is 0.01"), "{refused}");

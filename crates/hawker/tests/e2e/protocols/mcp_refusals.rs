@@ -2,6 +2,9 @@
 
 use serde_json::json;
 
+use super::mcp_clients::Peer;
+use crate::api::{chain, public};
+use crate::registry::text;
 use crate::support::{Reply, Server};
 
 #[track_caller]
@@ -40,6 +43,30 @@ async fn malformed_requests_get_json_rpc_errors() {
         (modern("2099-01-01", "tools/list"), 400, -32022),
     ] {
         assert_refused(call.await, status, code);
+    }
+}
+
+#[tokio::test]
+async fn each_official_client_reads_a_refusal_that_has_no_id_and_goes_on() {
+    let server = Server::start().await;
+    server.launch(&chain("echo", "input", []), &public()).await;
+    let call = |length| json!({ "name": "run_echo", "arguments": { "text": "x".repeat(length) } });
+    for peer in [Peer::Python, Peer::PythonOverStdio, Peer::TypeScript, Peer::TypeScriptOverStdio] {
+        let results = peer.drive(&server, &server.admin_key, json!([call(300_000), call(1)])).await["results"].take();
+        assert!(text(&results[0]["thrown"]).contains("over 256 KB"), "{results}");
+        assert_eq!(results[1]["structuredContent"]["text"], "x");
+    }
+}
+
+#[tokio::test]
+async fn an_older_client_gets_an_empty_list_of_what_was_never_offered() {
+    let server = Server::start().await;
+    for (method, list) in [
+        ("prompts/list", "prompts"),
+        ("resources/list", "resources"),
+        ("resources/templates/list", "resourceTemplates"),
+    ] {
+        assert_eq!(server.mcp(method, json!({})).await.expect(200)["result"][list], json!([]), "{method}");
     }
 }
 

@@ -3,6 +3,7 @@
 mod a2a;
 mod a2a_payments;
 mod a2a_refusals;
+mod limits;
 mod mcp;
 mod mcp_clients;
 mod mcp_payments;

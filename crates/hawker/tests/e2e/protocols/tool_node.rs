@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::a2a::doubler;
 use crate::api::{chain, node, run_path};
 use crate::payments::{Market, PRICE};
-use crate::support::{Command, Python, Receiver, Server, Step, eventually, repository};
+use crate::support::{Command, Fault, Python, Receiver, Server, Step, eventually, repository};
 
 fn flow(params: Value) -> Value {
     chain("use-tool", "input", [node("tool", "mcp.tool", params)])
@@ -108,7 +108,7 @@ fn send_at(receiver: &Receiver) -> Value {
 async fn the_guard_and_a_dry_run_send_nothing() {
     let receiver = scripted("", None).await;
     let server = Server::start().await;
-    assert_fails(&run(&server, send_at(&receiver)).await, "http_blocked", "HAWKER_EGRESS_ALLOW");
+    assert_fails(&run(&server, send_at(&receiver)).await, "egress_blocked", "HAWKER_EGRESS_ALLOW");
     let dry = server.post("/api/flows/use-tool/run", &json!({ "dryRun": true })).await.expect(200);
     assert_eq!(dry["result"], json!({ "dryRun": true, "tool": "send" }));
     assert!(receiver.requests().is_empty());
@@ -172,6 +172,12 @@ async fn it_pays_a_priced_tool_of_a_second_hawker_within_its_limit() {
     market.assert_moved(PRICE).await;
     let purchase = server.get("/api/payments").await.expect(200)["payments"][0].take();
     assert_eq!((&purchase["state"], purchase["transaction"].as_str().map(str::len)), (&json!("paid"), Some(66)));
+
+    market.facilitator.next(Step::Settle, Fault::LoseAfter);
+    let collected = run(&server, params.clone()).await;
+    assert_eq!(collected["outputs"]["tool"], bought["outputs"]["tool"], "{collected}");
+    assert_eq!(seller.runs("").await.len(), 2);
+    market.assert_moved(2 * PRICE).await;
 
     market.chain.set_balance(&market.buyer, 0).await;
     assert_fails(&run(&server, params).await, "payment_refused", "wallet");
