@@ -1,0 +1,106 @@
+"""The flows, inputs and requests that the race, the growth benchmark and the soak share."""
+
+import hashlib
+import hmac
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from harness import ADMIN_KEY, Client
+
+OWNER = {"authorization": f"Bearer {ADMIN_KEY}"}
+RESHAPE = "{ email: in.customer.email, count: len(in.lines), skus: map(in.lines, line => line.sku) }"
+
+
+@dataclass(frozen=True)
+class Request:
+    """A POST, encoded ahead of time. It carries no key unless its headers do."""
+
+    path: str
+    body: str
+    headers: dict[str, str] = field(default_factory=dict)
+
+    def send(self, client: Client, status: int = 200) -> bytes:
+        headers = {"content-type": "application/json", **self.headers}
+        client.connection.request("POST", self.path, self.body.encode(), headers)
+        reply = client.connection.getresponse()
+        text = reply.read()
+        if reply.status != status:
+            raise RuntimeError(f"{self.path} answered {reply.status}: {text[:500]!r}")
+        return text
+
+    def ask(self, client: Client, status: int = 200) -> Any:
+        return json.loads(self.send(client, status))
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def expect(what: str, found: Any, wanted: Any) -> None:
+    if found != wanted:
+        raise RuntimeError(f"{what} is {found!r:.500}, and not {wanted!r:.500}")
+
+
+def order(lines: int) -> dict[str, Any]:
+    return {
+        "customer": {"name": "Ada Lovelace", "email": "ada@example.com"},
+        "lines": [{"line": n, "sku": f"part-{n:05}", "quantity": n % 4 + 1, "price": 2.25 + n} for n in range(lines)],
+    }
+
+
+def reshaped(lines: int) -> dict[str, Any]:
+    return {"email": "ada@example.com", "count": lines, "skus": [line["sku"] for line in order(lines)["lines"]]}
+
+
+def node(name: str, kind: str, **params: Any) -> dict[str, Any]:
+    return {"id": name, "type": kind, "params": params}
+
+
+def chain(name: str, *nodes: dict[str, Any], trigger: str = "input") -> dict[str, Any]:
+    return {"id": name, "launch": {"public": True}, "nodes": [node("start", trigger), *nodes, node("reply", "output")]}
+
+
+def reshape_flow(name: str = "reshape") -> dict[str, Any]:
+    return chain(name, node("reshape", "transform", expression=RESHAPE))
+
+
+def failing_flow() -> dict[str, Any]:
+    return chain("refuse", node("refuse", "fail", message="Nothing is in stock for {{in.customer.name}}."))
+
+
+def run(agent: str, value: Any) -> Request:
+    return Request(f"/api/agents/{agent}/run", compact({"input": value}))
+
+
+def launch_reserving(client: Client, warehouse_port: int) -> str:
+    """Launches `reserve`, which posts each line of a signed order and counts the 200s. Gives its webhook secret."""
+    post = node("post", "http", method="POST", url=f"http://127.0.0.1:{warehouse_port}/", json="{{in}}")
+    client.send("PUT", "/api/flows/reserve-line", chain("reserve-line", post))
+    each = node("each", "loop", flowId="reserve-line", itemsPath="lines", concurrency=32, collect="result")
+    count = node("count", "transform", expression="{ reserved: len(where(in, 'status', 200)) }")
+    return str(client.launch(chain("reserve", each, count, trigger="webhook"))["webhook"]["secret"])
+
+
+def signed(secret: str, body: str, milliseconds: int) -> dict[str, str]:
+    signature = hmac.new(secret.encode(), f"{milliseconds}.{body}".encode(), hashlib.sha256).hexdigest()
+    return {"x-suede-webhook-timestamp": str(milliseconds), "x-suede-webhook-signature": f"sha256={signature}"}
+
+
+def register(client: Client, warehouse_port: int) -> dict[str, str]:
+    """Registers the agents `shop` and `warehouse`. Gives the headers with which `shop` calls."""
+
+    def enrol(**profile: str) -> Any:
+        return Request("/register", compact({"contact_email": "ada@example.com", **profile})).ask(client, 201)
+
+    enrol(agent_id="warehouse", message_protocol="raw", endpoint_url=f"http://127.0.0.1:{warehouse_port}/")
+    token = enrol(agent_id="shop")["claim_link"].partition("token=")[2]
+    return {"authorization": f"Bearer {client.send('GET', f'/rotate?token={token}')['agent_key']}"}
+
+
+def call(shop: dict[str, str], message: Any) -> Request:
+    return Request("/call", compact({"caller_agent_id": "shop", "agent_id": "warehouse", "message": message}), shop)
+
+
+def allowing(warehouse_port: int) -> dict[str, str]:
+    return dict.fromkeys(["HAWKER_EGRESS_ALLOW", "HAWKER_REGISTRY_ALLOW"], f"127.0.0.1:{warehouse_port}")
