@@ -97,6 +97,15 @@ impl Registry {
     }
 }
 
+#[cfg(fuzzing)]
+impl PublicKey {
+    /// The `keyid` and `nonce` of a request that this key signed.
+    pub fn verify(&self, request: &Parts, body: &[u8], url: &str, now: Timestamp) -> Result<(String, String), Error> {
+        let signed = Signed::read(request, body, now)?;
+        signed.verify(self, request, url).map(|()| (signed.agent_id, signed.nonce))
+    }
+}
+
 /// A fresh signature whose digest fits the body. Who made it is still to be proved.
 struct Signed {
     agent_id: String,

@@ -91,6 +91,14 @@ fn verify(keys: &WebhookKeys, delivery: &Delivery, now: Timestamp) -> Result<Str
     own.map_or(Err(NO_WEBHOOK), |(_, verdict)| verdict)
 }
 
+#[cfg(fuzzing)]
+impl Delivery<'_> {
+    /// What was signed ahead of the body.
+    pub fn verify(&self, scheme: Scheme, secret: &str, now: Timestamp) -> Result<String, Unverified> {
+        verify(&WebhookKeys { scheme, current: scheme::key(scheme, secret), previous: None }, self, now)
+    }
+}
+
 impl Verified {
     pub fn scheme(&self) -> Scheme {
         self.agent.settings.webhook.scheme
