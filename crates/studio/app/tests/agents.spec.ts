@@ -126,4 +126,7 @@ test("a scheduled agent shows its next run, and can be withdrawn", async ({ page
   await page.getByRole("dialog").getByRole("button", { name: "Withdraw" }).click();
   await expect(page).toHaveURL(/#\/agents$/);
   expect((await hawker.send("GET", "/api/agents/yearly")).status).toBe(404);
+  await page.goBack();
+  await expect(page.getByText("None of your agents has this name")).toBeVisible();
+  await screenshot(page, "agent-gone");
 });

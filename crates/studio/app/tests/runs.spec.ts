@@ -125,6 +125,19 @@ test("a run is followed as it goes, cancelled, and sent again only on request", 
   await expect(status(page)).toHaveText("Done");
 });
 
+test("a run is followed through a crash of the server", async ({ page, hawker }) => {
+  hawker.peer.answer = () => {};
+  await hawker.save(chain("patient", [http("ask", hawker.peer.url, { timeoutMs: 30_000 })]));
+  await page.goto(`/#/runs/${await start(hawker, "patient")}`);
+  await expect(node(page, "ask")).toBeVisible();
+  await hawker.kill();
+  await expect(page.getByRole("alert")).toContainText("cannot be reached");
+  hawker.peer.answer = (_, reply) => reply.end();
+  await hawker.start();
+  await expect(status(page)).toHaveText("Done");
+  await expect(page.getByRole("alert")).toHaveCount(0);
+});
+
 test("any item of a 10,000-item loop opens, down into its subflow", async ({ page, hawker }) => {
   await hawker.save(chain("double", [transform("twice", "in * 2")]));
   await hawker.save(chain("item", [{ id: "price", type: "subflow", params: { flowId: "double" } }]));
@@ -136,12 +149,12 @@ test("any item of a 10,000-item loop opens, down into its subflow", async ({ pag
   await expect(items.getByRole("listitem")).toHaveCount(10);
   await expect(node(page, "each")).toContainText("1 failed");
   await screenshot(page, "run-loop");
-  await value(page, "Input").getByRole("button", { name: "Show the rest" }).click();
-  expect(JSON.parse(await value(page, "Input").innerText())).toEqual(input);
 
   await items.getByLabel("1 failed").check();
   await expect(items.getByRole("listitem")).toHaveText([/7777/]);
   await expectAccessible(page);
+  await value(page, "Input").getByRole("button", { name: "Show the rest" }).click();
+  expect(JSON.parse(await value(page, "Input").innerText())).toEqual(input);
   await items.getByRole("link").click();
   await expect(value(page, "Input")).toContainText(JSON.stringify(MARKUP));
   await expect(page.getByRole("alert")).toContainText("at price");

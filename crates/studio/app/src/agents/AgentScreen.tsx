@@ -1,9 +1,9 @@
 // One agent: how to call it, its settings, its versions and its runs.
 
-import { CalendarClock, History, PencilRuler, PowerOff, Rocket } from "lucide-react";
+import { CalendarClock, History, PencilRuler, PowerOff, Rocket, SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link, useLocation } from "wouter";
-import { api, path, useApi } from "../api";
+import { ApiError, api, path, useApi } from "../api";
 import { usdc } from "../format";
 import { RunList } from "../runs/RunList";
 import { useSession } from "../shell/session";
@@ -27,6 +27,7 @@ export default function AgentScreen({ slug }: { slug: string }): ReactNode {
   const [task, start] = useState<Task>();
   // A task may rename or withdraw the agent, and then this address leads nowhere.
   const loaded = useApi<AgentReply>(path`api/agents/${slug}`, task ? undefined : REFRESH_MS);
+  if (loaded.error instanceof ApiError && loaded.error.status === 404 && !task) return <Gone slug={slug} />;
   const agent = loaded.data?.agent;
   const actions = agent && <Actions agent={agent} task={task} start={start} />;
   return (
@@ -56,6 +57,18 @@ export default function AgentScreen({ slug }: { slug: string }): ReactNode {
           </>
         )}
       </Await>
+    </Page>
+  );
+}
+
+function Gone({ slug }: { slug: string }): ReactNode {
+  return (
+    <Page title={slug}>
+      <Card>
+        <Empty icon={SearchX} title="None of your agents has this name">
+          It may have been renamed or withdrawn. See <Link href="/agents">all agents</Link>.
+        </Empty>
+      </Card>
     </Page>
   );
 }

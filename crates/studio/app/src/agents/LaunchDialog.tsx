@@ -4,7 +4,7 @@ import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { path, useApi } from "../api";
 import { Button, Dialog } from "../ui/controls";
-import { Await, Message, Notice } from "../ui/layout";
+import { Await, Notice, Prose } from "../ui/layout";
 import { Addresses, Snippets } from "../ui/values";
 import { type Agent, type AgentReply, snippetsOf } from "./agent";
 import { type Launchable, LaunchForm } from "./LaunchForm";
@@ -59,7 +59,7 @@ function Problems({ problems }: Pick<Checked, "problems">): ReactNode {
       <ul>
         {[...new Set(problems.map(({ message }) => message))].map((message) => (
           <li key={message}>
-            <Message text={message} />
+            <Prose text={message} />
           </li>
         ))}
       </ul>
@@ -76,7 +76,7 @@ function Launched({ reply, onClose }: { reply: AgentReply; onClose: () => void }
       </Notice>
       {warnings.map((warning) => (
         <Notice key={warning} tone="warn">
-          <Message text={warning} />
+          <Prose text={warning} />
         </Notice>
       ))}
       {webhook?.secret && <NewSecret secret={webhook.secret} />}

@@ -6,7 +6,7 @@ import { Link } from "wouter";
 import { api, path, useApi } from "../api";
 import { Button, Choice } from "../ui/controls";
 import { FormDialog } from "../ui/FormDialog";
-import { Await, Card, Empty, Message } from "../ui/layout";
+import { Await, Card, Empty, Prose } from "../ui/layout";
 import { Pager } from "../ui/paging";
 import { Badge, Time } from "../ui/values";
 import type { Agent } from "./agent";
@@ -91,7 +91,7 @@ function Refusals({ deliveries }: { deliveries: Refused[] }): ReactNode {
               <td>
                 <code>{reason}</code>
                 <p className="muted">
-                  <Message text={message} />
+                  <Prose text={message} />
                 </p>
               </td>
             </tr>

@@ -1,11 +1,8 @@
 import type { ReactNode } from "react";
+import { Prose } from "../ui/layout";
 import type { Problem } from "./problems";
 
-/** Sets what is in backticks as code. Nothing else is markup. */
-export function Prose({ text }: { text: string }): ReactNode {
-  // biome-ignore lint/suspicious/noArrayIndexKey: the parts have nothing else to tell them apart
-  return text.split(/`([^`]*)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part));
-}
+export { Prose };
 
 /** From the manual, whose links lead to pages that are not served. */
 export function Help({ text = "" }: { text?: string }): ReactNode {

@@ -3,6 +3,7 @@
 import { api, path } from "../api";
 import type { Flow } from "../canvas/flow";
 import { isObject, type Json, prettyJson } from "../json";
+import { download, saveFile } from "../ui/download";
 
 export const FLOW_FILES = ".json,.yaml,.yml";
 
@@ -16,10 +17,12 @@ export async function readFlow(file: File): Promise<Flow> {
   throw new Error(`${file.name} is not a flow: it has no list of nodes.`);
 }
 
-export function download(flow: Flow): void {
-  const href = URL.createObjectURL(new Blob([prettyJson(flow), "\n"], { type: "application/json" }));
-  Object.assign(document.createElement("a"), { href, download: `${flow.id}.json` }).click();
-  URL.revokeObjectURL(href);
+export function exportFlow(flow: Flow): void {
+  download(
+    `${flow.id}.json`,
+    `${prettyJson(flow)}
+`,
+  );
 }
 
 /** False if its id is taken. It never replaces a flow. */

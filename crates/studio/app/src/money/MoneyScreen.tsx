@@ -93,7 +93,9 @@ function Figure({ label, amount, children }: { label: string; amount: number; ch
   return (
     <section className="card" aria-label={label}>
       <h2 className="muted">{label}</h2>
-      <strong className={amount < 0 ? "loss" : undefined}>{usdc(amount)}</strong>
+      <strong className={amount < 0 ? "loss" : undefined} title={usdc(amount)}>
+        {usdc(Math.abs(amount) < 1 ? amount : Number(amount.toFixed(2)))}
+      </strong>
       <small className="muted">{children}</small>
     </section>
   );

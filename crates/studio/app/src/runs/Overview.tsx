@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { duration, usdc } from "../format";
 import type { Json } from "../json";
-import { Message, Notice } from "../ui/layout";
+import { Notice, Prose } from "../ui/layout";
 import { Code } from "../ui/values";
 import { addressOf, type Frame, within } from "./frames";
 import { Status } from "./Status";
@@ -34,7 +34,7 @@ export function Overview({ run, frame, steps, input }: Props): ReactNode {
             </>
           )}
           <p>
-            <Message text={error.message} />
+            <Prose text={error.message} />
           </p>
         </Notice>
       )}
@@ -76,10 +76,12 @@ function hasEnded({ status }: Step): boolean {
 /** Where a step's bar lies between the first start and the last end. */
 function timeline(steps: Step[]): (step: Step) => { x: string; width: string } {
   const THINNEST = 6;
+  // Starts are whole milliseconds, so a shorter scale would draw their rounding.
+  const SHORTEST_MS = 20;
   const startOf = (step: Step): number => Date.parse(step.startedAt);
   const endOf = (step: Step): number => (step.status === "running" ? Date.now() : startOf(step) + step.durationMs);
   const first = Math.min(...steps.map(startOf));
-  const percentPerMs = (100 - THINNEST) / Math.max(...steps.map((step) => endOf(step) - first), 1);
+  const percentPerMs = (100 - THINNEST) / Math.max(...steps.map((step) => endOf(step) - first), SHORTEST_MS);
   return (step) => ({
     x: `${(startOf(step) - first) * percentPerMs}%`,
     width: `${Math.max(endOf(step) - startOf(step), 0) * percentPerMs + THINNEST}%`,

@@ -6,7 +6,7 @@ import { useLocation } from "wouter";
 import { api, path, useAction } from "../api";
 import { type Json, prettyJson } from "../json";
 import { Button } from "../ui/controls";
-import { download } from "../ui/download";
+import { saveFile } from "../ui/download";
 import { FormDialog } from "../ui/FormDialog";
 import { Failure, Notice } from "../ui/layout";
 import type { Run } from "./useRun";
@@ -24,7 +24,7 @@ export function RunActions({ run, flowId, input, onChanged }: Props): ReactNode 
     navigate(path`/flows/${flowId}`);
   };
   const saveTest = async (): Promise<void> =>
-    download(`${run.flowId}.test.json`, prettyJson(await api("GET", `${address}/test`)));
+    saveFile(`${run.flowId}.test.json`, prettyJson(await api("GET", `${address}/test`)));
   const cancel = (): Promise<unknown> => api("POST", `${address}/cancel`).finally(onChanged);
   const resume = (retryUnknown: boolean): Promise<unknown> =>
     api("POST", `${address}/resume`, { body: { retryUnknown }, headers: { prefer: "respond-async" } }).then(onChanged);

@@ -3,10 +3,10 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { path } from "../api";
-import { duration, usdc } from "../format";
-import { Await, Message } from "../ui/layout";
+import { dateTime, duration, usdc } from "../format";
+import { Await, Prose } from "../ui/layout";
 import { usePaged } from "../ui/paging";
-import { Badge, Time } from "../ui/values";
+import { Badge } from "../ui/values";
 import { Status } from "./Status";
 import { millisecondsOf, type RunListing } from "./useRun";
 
@@ -50,13 +50,11 @@ function Table({ runs }: { runs: RunListing[] }): ReactNode {
               {run.dryRun && <Badge tone="info">dry run</Badge>}
               {run.status === "error" && (
                 <span className="muted">
-                  <Message text={run.error?.message ?? ""} />
+                  <Prose text={run.error?.message ?? ""} />
                 </span>
               )}
             </td>
-            <td>
-              <Time iso={run.startedAt} />
-            </td>
+            <td className="muted">{dateTime(run.startedAt)}</td>
             <td className="number">{duration(millisecondsOf(run))}</td>
             <td className="number">{run.totalCostUsdc > 0 ? usdc(run.totalCostUsdc) : "–"}</td>
           </tr>

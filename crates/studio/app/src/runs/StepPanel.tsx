@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { duration, usdc } from "../format";
 import type { Json } from "../json";
-import { Await, Message, Notice } from "../ui/layout";
+import { Await, Notice, Prose } from "../ui/layout";
 import { JsonView } from "../ui/values";
 import { addressOf, inputsOf, type RanFlow, useRanFlows } from "./frames";
 import { LoopItems } from "./LoopItems";
@@ -43,7 +43,7 @@ export function StepDetails({ run, flow, steps, nodeId }: Props): ReactNode {
         <Notice tone="bad">
           <code>{step.error.code}</code>
           <p>
-            <Message text={step.error.message} />
+            <Prose text={step.error.message} />
           </p>
         </Notice>
       )}

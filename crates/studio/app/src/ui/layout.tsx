@@ -63,7 +63,7 @@ export function Notice({ tone = "info", children }: { tone?: Tone; children: Rea
 }
 
 /** One of the server's messages, which put code between backticks. */
-export function Message({ text }: { text: string }): ReactNode {
+export function Prose({ text }: { text: string }): ReactNode {
   // biome-ignore lint/suspicious/noArrayIndexKey: the parts are never reordered
   return text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part));
 }
@@ -72,7 +72,7 @@ export function Failure({ error }: { error?: Error }): ReactNode {
   return (
     error && (
       <Notice tone="bad">
-        <Message text={error.message} />
+        <Prose text={error.message} />
       </Notice>
     )
   );

@@ -7,7 +7,7 @@ import { Button, CopyButton, Tabs } from "./controls";
 import type { Tone } from "./layout";
 import type { Snippet, Urls } from "./snippets";
 
-const FIRST_SHOWN = 5000;
+const FIRST_SHOWN = 3000;
 
 export function Badge({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }): ReactNode {
   return <span className={`badge ${tone}`}>{children}</span>;
