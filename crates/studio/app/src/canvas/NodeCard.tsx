@@ -41,12 +41,12 @@ function NodeCard({ id, data }: NodeProps<Card>): ReactNode {
             </span>
           )}
         </div>
-        <small>{gist ? `${type} · ${gist}` : type}</small>
+        <small>{[(title !== type || !gist) && type, gist].filter(Boolean).join(" · ")}</small>
       </div>
       {problems.length > 0 && (
         <p className="node-problem" title={problems.join("\n")}>
           <TriangleAlert size={12} aria-hidden />
-          <span>{problems[0]?.replaceAll("`", "")}</span>
+          <span>{problems[0]?.replace(/`([^`]*)`/g, "“$1”")}</span>
         </p>
       )}
       {ports.map((port) => (

@@ -57,7 +57,7 @@ export function cardsOf({ flow, language, statuses, selected, ports, problems }:
     const data: CardData = {
       title: titleOf(node),
       type: textOf(node.type),
-      gist: gistOf(node, type),
+      gist: gistOf(node, type) || (titleOf(node) === node.type && type?.summary.replaceAll("`", "")) || "",
       isTrigger: Boolean(type?.trigger) && !targets.has(node.id),
       ports: [...new Set([...known, ...wired])].filter((port) => port !== "error"),
       wired,

@@ -9,13 +9,27 @@ import { useEditing } from "./context";
 import type { Place } from "./edits";
 import { Help } from "./Prose";
 
+/** What other flow tools call them. */
+const ALIASES = new Map([
+  ["branch", "if filter"],
+  ["transform", "set code map"],
+  ["http", "api fetch"],
+  ["llm", "ai chat"],
+  ["output", "respond return"],
+]);
+
+function wordsOf(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
+}
+
 /** Those that hold every word, a match in the name first. */
 function search(types: NodeType[], query: string): NodeType[] {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = wordsOf(query);
   const rank = ({ type, summary, docs }: NodeType): number => {
-    const texts = [type, `${type} ${summary}`, `${type} ${summary} ${docs}`].map((text) => text.toLowerCase());
+    const names = `${type} ${ALIASES.get(type) ?? ""}`;
+    const texts = [names, `${names} ${summary}`, `${names} ${summary} ${docs}`].map(wordsOf);
     if (type.startsWith(words.join("."))) return 1;
-    const found = texts.findIndex((text) => words.every((word) => text.includes(word)));
+    const found = texts.findIndex((text) => words.every((word) => text.some((other) => other.startsWith(word))));
     return found < 0 ? 0 : found + 2;
   };
   return types.filter(rank).sort((one, other) => rank(one) - rank(other));

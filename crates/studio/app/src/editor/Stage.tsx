@@ -1,12 +1,14 @@
 // The canvas, made editable.
 
-import { type OnConnect, type OnConnectEnd, useReactFlow } from "@xyflow/react";
+import { NodeToolbar, type OnConnect, type OnConnectEnd, Position, useReactFlow } from "@xyflow/react";
+import { CornerDownRight, Plus } from "lucide-react";
 import { type ComponentProps, type ReactNode, useCallback, useMemo } from "react";
 import { childOf, nodesOf, type Point } from "../canvas/flow";
 import { Graph } from "../canvas/Graph";
 import { typeOf } from "../canvas/language";
 import { CARD, GRID } from "../canvas/layout";
 import { NodeIcon } from "../canvas/NodeIcon";
+import { IconButton } from "../ui/controls";
 import type { Commands } from "./commands";
 import { useEditing } from "./context";
 import { connect, mayConnect, move, type Port } from "./edits";
@@ -46,6 +48,7 @@ export function Stage({ commands, onSelected }: Props): ReactNode {
     const { x, y } = screenToFlowPosition({ x: pointer.clientX, y: pointer.clientY });
     commands.choose({ after, at: { x: x - CARD.width / 2, y } });
   };
+  const sole = selected.size === 1 ? nodesOf(flow).find(({ id }) => selected.has(id)) : undefined;
   return (
     <>
       <Graph
@@ -62,7 +65,20 @@ export function Stage({ commands, onSelected }: Props): ReactNode {
         selectNodesOnDrag={false}
         snapToGrid
         snapGrid={SNAP}
-      />
+      >
+        {sole && (
+          <NodeToolbar nodeId={sole.id} isVisible position={Position.Left} className="canvas-tools">
+            {childOf(sole) && (
+              <IconButton
+                icon={CornerDownRight}
+                label={`Open ${childOf(sole)}`}
+                onClick={() => openChild(childOf(sole))}
+              />
+            )}
+            <IconButton icon={Plus} label="Add the next node" onClick={() => commands.choose()} />
+          </NodeToolbar>
+        )}
+      </Graph>
       {nodesOf(flow).length === 0 && (
         <section className="first-node" aria-label="First node">
           <h2>What starts this flow?</h2>

@@ -20,7 +20,7 @@ import { LaunchDialog } from "../agents/LaunchDialog";
 import { path, useAction } from "../api";
 import { nameOf, nodesOf } from "../canvas/flow";
 import { FilePicker } from "../flows/FilePicker";
-import { download, readFlow } from "../flows/files";
+import { exportFlow, readFlow } from "../flows/files";
 import { count, usdc } from "../format";
 import { Button, IconButton } from "../ui/controls";
 import { Notice } from "../ui/layout";
@@ -142,7 +142,7 @@ export function Workbench({ snapshot: { saving, canUndo, canRedo }, parentId, on
           <FilePicker onPick={([file]) => action.run(() => importFile(file))}>
             {(pick) => <IconButton icon={Upload} label="Import a file in place of this flow" onClick={pick} />}
           </FilePicker>
-          <IconButton icon={Download} label="Export" onClick={() => download(flow)} />
+          <IconButton icon={Download} label="Export" onClick={() => exportFlow(flow)} />
           <IconButton icon={Keyboard} label="Shortcuts" onClick={() => setDialog("shortcuts")} />
         </div>
         <Stage commands={commands} onSelected={onSelected} />

@@ -3,6 +3,7 @@
 import { own } from "../canvas/elements";
 import { childOf, type Flow, type FlowNode, linksOf, nodesOf, paramsOf, textOf, upstreamOf } from "../canvas/flow";
 import { type Language, typeOf } from "../canvas/language";
+import { count } from "../format";
 import { isObject, type Json, type JsonObject, objectOf } from "../json";
 
 /** Outputs records by node id. A node that was skipped has an empty one. */
@@ -65,6 +66,6 @@ export function variablesFor(source: string, { variables, unknownNodes }: Scope)
 }
 
 export function glimpse(value: Json | undefined): string {
-  if (Array.isArray(value)) return `[${value.length}]`;
+  if (Array.isArray(value)) return count(value.length, "item");
   return isObject(value) ? "{…}" : (JSON.stringify(value)?.slice(0, 60) ?? "");
 }

@@ -1,7 +1,7 @@
 // Trying the flow: its test input, its latest run, and the sample that previews draw on.
 
 import { useEffect, useMemo, useState } from "react";
-import { type Action, api, path, useAction, useApi } from "../api";
+import { type Action, ApiError, api, path, useAction, useApi } from "../api";
 import type { NodeStatus } from "../canvas/elements";
 import { type Flow, type FlowNode, nodesOf, paramsOf } from "../canvas/flow";
 import { type Language, typeOf } from "../canvas/language";
@@ -120,6 +120,7 @@ export function useTrial(draft: Draft, flow: Flow, language: Language, parent?: 
     cancel,
     dismiss: () => dismiss(lit),
     busy,
-    error,
+    // The editor lists the problems itself, and keeps that list fresh.
+    error: error instanceof ApiError && error.code === "invalid_flow" ? undefined : error,
   };
 }

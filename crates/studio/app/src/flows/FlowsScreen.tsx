@@ -11,7 +11,7 @@ import { Await, Card, Empty, Failure, Page } from "../ui/layout";
 import { usePaged } from "../ui/paging";
 import { Badge, Time } from "../ui/values";
 import { FilePicker } from "./FilePicker";
-import { createCopy, createFlow, download, readFlow } from "./files";
+import { createCopy, createFlow, exportFlow, readFlow } from "./files";
 import { NewFlow } from "./NewFlow";
 import { Templates } from "./Templates";
 import "./flows.css";
@@ -79,7 +79,7 @@ export default function FlowsScreen(): ReactNode {
         <IconButton
           icon={Download}
           label={`Export ${id}`}
-          onClick={() => action.run(() => fetchFlow(id).then(download))}
+          onClick={() => action.run(() => fetchFlow(id).then(exportFlow))}
         />
         <IconButton icon={Trash2} label={`Delete ${id}`} onClick={() => setDoomed(id)} />
       </td>

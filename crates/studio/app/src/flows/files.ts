@@ -3,7 +3,7 @@
 import { api, path } from "../api";
 import type { Flow } from "../canvas/flow";
 import { isObject, type Json, prettyJson } from "../json";
-import { download, saveFile } from "../ui/download";
+import { saveFile } from "../ui/download";
 
 export const FLOW_FILES = ".json,.yaml,.yml";
 
@@ -18,7 +18,7 @@ export async function readFlow(file: File): Promise<Flow> {
 }
 
 export function exportFlow(flow: Flow): void {
-  download(
+  saveFile(
     `${flow.id}.json`,
     `${prettyJson(flow)}
 `,

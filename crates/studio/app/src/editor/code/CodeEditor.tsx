@@ -39,6 +39,25 @@ function dropPath(event: DragEvent, view: EditorView, syntax: Syntax): boolean {
   return true;
 }
 
+/** Left to itself, Chromium keeps the colour of the replaced text with an inline style, which the page's policy forbids. */
+function typeOver(event: InputEvent, view: EditorView): boolean {
+  const selection = getSelection();
+  const range = selection?.rangeCount ? selection.getRangeAt(0) : undefined;
+  if (event.inputType !== "insertText" || !range || range.collapsed) return false;
+  const from = view.posAtDOM(range.startContainer, range.startOffset);
+  const to = view.posAtDOM(range.endContainer, range.endOffset);
+  const insert = view.state.toText(event.data ?? "");
+  const plainly = (): Transaction =>
+    view.state.update({
+      changes: { from, to, insert },
+      selection: { anchor: from + insert.length },
+      userEvent: "input.type",
+    });
+  const handlers = view.state.facet(EditorView.inputHandler);
+  if (!handlers.some((handle) => handle(view, from, to, insert.toString(), plainly))) view.dispatch(plainly());
+  return true;
+}
+
 export function CodeEditor(props: Props): ReactNode {
   const { label, syntax, text, hint = "", isFaulty } = props;
   const parent = useRef<HTMLDivElement>(null);
@@ -55,7 +74,7 @@ export function CodeEditor(props: Props): ReactNode {
         EditorView.cspNonce.of(NONCE?.nonce || NONCE?.content || ""),
         EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
         EditorView.lineWrapping,
-        EditorView.domEventHandlers({ drop: (event, view) => dropPath(event, view, syntax) }),
+        EditorView.domEventHandlers({ beforeinput: typeOver, drop: (event, view) => dropPath(event, view, syntax) }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
           const isTyped = docChanged && !transactions.some((it) => it.annotation(FROM_OUTSIDE));
           if (isTyped) latest.current.onChange(state.doc.toString());

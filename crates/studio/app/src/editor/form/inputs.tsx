@@ -141,7 +141,9 @@ export function ChoiceInput({ label, at, schema, value, onChange }: Slot): React
   return (
     <select aria-label={label} value={current} onChange={({ target }) => onChange(target.value, at)}>
       {options.map((option) => (
-        <option key={option}>{option}</option>
+        <option key={option} value={option}>
+          {option || "The default"}
+        </option>
       ))}
     </select>
   );

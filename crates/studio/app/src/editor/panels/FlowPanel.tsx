@@ -50,7 +50,8 @@ export function FlowPanel({ tab, onTab, onShow }: Props): ReactNode {
       <div className="panel-body">
         {tab === "Test" && (
           <>
-            {problems || <Failure error={trial.error} />}
+            <Failure error={trial.error} />
+            {problems}
             <TestInput />
             {trial.run && <LastRun run={trial.run} onShow={onShow} />}
           </>

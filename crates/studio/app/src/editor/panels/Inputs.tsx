@@ -105,7 +105,14 @@ export function Data({ node, scope }: { node: FlowNode; scope: Scope }): ReactNo
         </h3>
         <ul className="data">
           {fields.map(([path, value]) => (
-            <li key={path} draggable onDragStart={({ dataTransfer }) => dataTransfer.setData(DRAGGED_PATH, path)}>
+            <li
+              key={path}
+              draggable
+              onDragStart={({ dataTransfer }) => {
+                // A field accepts a drop only if it has plain text.
+                for (const type of [DRAGGED_PATH, "text/plain"]) dataTransfer.setData(type, path);
+              }}
+            >
               <code>{path}</code>
               <code>{glimpse(value)}</code>
             </li>
