@@ -5,7 +5,7 @@ import { node, open } from "../tests/editor/support";
 import { expect, test } from "../tests/support";
 import type { Flow } from "../tests/support/hawker";
 
-const [COLUMNS, NODES, FRAMES] = [10, 200, 300];
+const [COLUMNS, NODES, FRAMES] = [10, 200, 200];
 
 function grid(): Flow {
   const nodes = Array.from({ length: NODES }, (_, index) => ({

@@ -21,6 +21,8 @@ test("from nothing to a delivered webhook and its run", async ({ page, hawker })
     await page.getByRole("button", { name: /^webhook/ }).click();
     await add(page, "request");
     await field(page, "URL").fill(`${hawker.peer.url}/customers/{{in.customer}}`);
+    await button(page, "Add Timeout (ms)").click();
+    await field(page, "Timeout (ms)").fill("30000");
     await add(page, "transform");
     await field(page, "Expression").fill("'Thanks, ' + in.body.name + ', for order ' + trigger.order");
     await add(page, "output");

@@ -9,6 +9,7 @@ import {
   ReactFlow,
   type ReactFlowProps,
   useReactFlow,
+  useViewport,
 } from "@xyflow/react";
 import "@xyflow/react/base.css";
 import { Maximize, Minus, Plus } from "lucide-react";
@@ -55,6 +56,7 @@ export function Graph({ drawing, onSelected, onMoved, children, ...rest }: Props
     [onSelected, onMoved],
   );
   const [startsFull] = useState(() => nodesOf(drawing.flow).length > 0);
+  const [isMoving, setMoving] = useState(false);
   return (
     <ReactFlow
       className="graph"
@@ -66,6 +68,9 @@ export function Graph({ drawing, onSelected, onMoved, children, ...rest }: Props
       onEdgesChange={onEdgesChange}
       fitView={startsFull}
       fitViewOptions={FIT}
+      data-moving={isMoving || undefined}
+      onMoveStart={() => setMoving(true)}
+      onMoveEnd={() => setMoving(false)}
       minZoom={0.1}
       maxZoom={1.6}
       panOnScroll
@@ -73,11 +78,16 @@ export function Graph({ drawing, onSelected, onMoved, children, ...rest }: Props
       deleteKeyCode={null}
       {...rest}
     >
-      <Background gap={16} size={1.2} />
+      <Dots />
       <Zoom />
       {children}
     </ReactFlow>
   );
+}
+
+/** From afar they are only a haze, and slow to paint. */
+function Dots(): ReactNode {
+  return useViewport().zoom > 0.5 && <Background gap={16} size={1.2} />;
 }
 
 const Zoom = memo(function Zoom(): ReactNode {

@@ -1,7 +1,7 @@
 import { Handle, type NodeProps, Position, useUpdateNodeInternals } from "@xyflow/react";
 import { Check, CircleDashed, LoaderCircle, TriangleAlert, X } from "lucide-react";
 import { memo, type ReactNode, useEffect, useRef } from "react";
-import type { Card } from "./elements";
+import { type Card, quoted } from "./elements";
 import { NodeIcon } from "./NodeIcon";
 
 const MARKS = new Map([
@@ -46,7 +46,7 @@ function NodeCard({ id, data }: NodeProps<Card>): ReactNode {
       {problems.length > 0 && (
         <p className="node-problem" title={problems.join("\n")}>
           <TriangleAlert size={12} aria-hidden />
-          <span>{problems[0]?.replace(/`([^`]*)`/g, "“$1”")}</span>
+          <span>{quoted(problems[0])}</span>
         </p>
       )}
       {ports.map((port) => (

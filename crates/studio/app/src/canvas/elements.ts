@@ -36,6 +36,11 @@ export function own<T>(record: Record<string, T> | undefined, key: string): T | 
   return record && Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
+/** A card has no room for code, so backticks become quotes. */
+export function quoted(text = ""): string {
+  return text.replace(/`([^`]*)`/g, "“$1”");
+}
+
 /** The one parameter that says most about a node. */
 function gistOf(node: FlowNode, type?: NodeType): string {
   const params = paramsOf(node);
@@ -57,7 +62,7 @@ export function cardsOf({ flow, language, statuses, selected, ports, problems }:
     const data: CardData = {
       title: titleOf(node),
       type: textOf(node.type),
-      gist: gistOf(node, type) || (titleOf(node) === node.type && type?.summary.replaceAll("`", "")) || "",
+      gist: gistOf(node, type) || (titleOf(node) === node.type && quoted(type?.summary)) || "",
       isTrigger: Boolean(type?.trigger) && !targets.has(node.id),
       ports: [...new Set([...known, ...wired])].filter((port) => port !== "error"),
       wired,

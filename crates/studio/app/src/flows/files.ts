@@ -18,11 +18,7 @@ export async function readFlow(file: File): Promise<Flow> {
 }
 
 export function exportFlow(flow: Flow): void {
-  saveFile(
-    `${flow.id}.json`,
-    `${prettyJson(flow)}
-`,
-  );
+  saveFile(`${flow.id}.json`, `${prettyJson(flow)}\n`);
 }
 
 /** False if its id is taken. It never replaces a flow. */

@@ -61,7 +61,8 @@ export function CodeInput(slot: Slot): ReactNode {
   const { isFaulty, vocabulary } = useField(slot);
   const syntax = schema.format === "expression" ? "expression" : "template";
   const text = typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);
-  const hint = defaultOf(slot) || (syntax === "expression" ? "An expression over in" : "Text, or {{in.field}}");
+  const hint =
+    defaultOf(slot) || (syntax === "expression" ? "An expression, such as in.field" : "Text, or {{in.field}}");
   const format = syntax === "template" && at.endsWith("/params/url") ? "url" : syntax;
   return (
     <>
