@@ -57,6 +57,11 @@ impl Expr {
         self.references.iter().any(|reference| reference.variable == name)
     }
 
+    /// Whether it may read more of the variable than [`Expr::members_of`] lists.
+    pub fn uses_whole(&self, name: &str) -> bool {
+        self.references.iter().any(|reference| reference.variable == name && reference.member.is_none())
+    }
+
     /// Each `x` in `name.x` or `name['x']`, with the span of that whole access.
     pub fn members_of(&self, name: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
         self.references

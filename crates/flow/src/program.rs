@@ -1,10 +1,11 @@
 //! A checked flow, ready to run.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bit_set::BitSet;
 use hawker_expr::Value;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
@@ -77,7 +78,7 @@ pub(crate) struct Edge {
 #[derive(Default)]
 pub(crate) struct Needs {
     /// The nodes whose results its expressions may read through `nodes`.
-    pub reads_nodes: BTreeSet<usize>,
+    pub reads_nodes: BitSet,
     pub reads_run: bool,
     /// The most that its effects cost when each is tried once, if it has any.
     pub effect_cost: Option<Usdc>,
@@ -124,7 +125,8 @@ impl Program {
         let mut sources = definitions.into_iter().map(source);
         let root = sources.next().unwrap_or_else(|| source(Json::Null));
         let others: Vec<Source> = sources.collect();
-        Self::compile(&root, &|id| others.iter().find(|other| flow_id(other) == Some(id)).cloned())
+        let by_id: HashMap<&str, &Source> = others.iter().filter_map(|other| Some((flow_id(other)?, other))).collect();
+        Self::compile(&root, &|id| by_id.get(id).copied().cloned())
     }
 
     pub(crate) fn root(&self) -> &Flow {

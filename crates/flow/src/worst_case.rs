@@ -1,5 +1,6 @@
 //! The most that a run can spend.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use crate::nodes::{Action, ERROR, Ports};
@@ -30,14 +31,12 @@ pub(crate) fn cost(flows: &[Flow], services: &Services) -> Usdc {
 
 /// For each node, the latest choice without which it cannot run.
 fn required_choices(flow: &Flow) -> Vec<Option<Choice<'_>>> {
-    let mut ranks = vec![0; flow.nodes.len()];
-    let mut required = vec![None; flow.nodes.len()];
-    for (rank, &node) in flow.order.iter().enumerate() {
-        ranks[node] = rank;
+    let mut tree = Requirements(vec![Requirement::default(); flow.nodes.len()]);
+    for &node in &flow.order {
         let choices = flow.nodes[node].wiring.incoming.iter().map(|edge| Some(choice_behind(flow, edge)));
-        required[node] = choices.reduce(|one, other| shared_choice(one, other, &required, &ranks)).flatten();
+        tree.add(node, choices.reduce(|one, other| tree.shared(one, other)).flatten());
     }
-    required
+    tree.0.into_iter().map(|requirement| requirement.latest).collect()
 }
 
 fn choice_behind<'a>(flow: &Flow, edge: &'a Edge) -> Choice<'a> {
@@ -45,20 +44,44 @@ fn choice_behind<'a>(flow: &Flow, edge: &'a Edge) -> Choice<'a> {
     Choice { node: edge.source, port: if exclusive { &edge.port } else { "" } }
 }
 
-fn shared_choice<'a>(
-    mut one: Option<Choice<'a>>,
-    mut other: Option<Choice<'a>>,
-    required: &[Option<Choice<'a>>],
-    ranks: &[usize],
-) -> Option<Choice<'a>> {
-    while one != other {
-        if ranks[one?.node] >= ranks[other?.node] {
-            one = required[one?.node];
-        } else {
-            other = required[other?.node];
-        }
+/// By node. Each choice requires an earlier one or none, so they form a tree whose root is None.
+struct Requirements<'a>(Vec<Requirement<'a>>);
+
+#[derive(Clone, Copy, Default)]
+struct Requirement<'a> {
+    latest: Option<Choice<'a>>,
+    /// A choice further up, spaced as Myers' jump pointers are, so that any climb takes a logarithmic number of steps.
+    jump: Option<Choice<'a>>,
+    depth: usize,
+}
+
+impl<'a> Requirements<'a> {
+    fn of(&self, choice: Option<Choice>) -> Requirement<'a> {
+        choice.map_or_else(Requirement::default, |choice| self.0[choice.node])
     }
-    one
+
+    fn add(&mut self, node: usize, latest: Option<Choice<'a>>) {
+        let parent = self.of(latest);
+        let above = self.of(parent.jump);
+        let evenly_spaced = parent.depth - above.depth == above.depth - self.of(above.jump).depth;
+        let jump = if evenly_spaced { above.jump } else { latest };
+        self.0[node] = Requirement { latest, jump, depth: parent.depth + 1 };
+    }
+
+    /// The latest choice that both are or require.
+    fn shared(&self, mut one: Option<Choice<'a>>, mut other: Option<Choice<'a>>) -> Option<Choice<'a>> {
+        while one != other {
+            let (deep, shallow) = (self.of(one), self.of(other));
+            (one, other) = match deep.depth.cmp(&shallow.depth) {
+                Ordering::Less => (other, one),
+                Ordering::Greater if self.of(deep.jump).depth >= shallow.depth => (deep.jump, other),
+                Ordering::Greater => (deep.latest, other),
+                Ordering::Equal if deep.jump != shallow.jump => (deep.jump, shallow.jump),
+                Ordering::Equal => (deep.latest, shallow.latest),
+            };
+        }
+        one
+    }
 }
 
 fn effects_cost(node: &Node, services: &Services) -> Usdc {

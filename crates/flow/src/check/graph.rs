@@ -1,7 +1,9 @@
 //! Turns edges into wiring, and checks the graph that they make.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
+use bit_set::BitSet;
 use smol_str::SmolStr;
 
 use super::node::BUILT_IN_VARIABLES;
@@ -15,6 +17,10 @@ const MAX_HANDLES: usize = 100;
 pub(super) struct Graph<'a> {
     pub nodes: &'a [NodeFile],
     pub wiring: Vec<Wiring>,
+    /// The nodes, each after its sources.
+    pub order: Vec<usize>,
+    /// Found for all nodes when an expression first uses `nodes`.
+    upstream: OnceCell<Vec<BitSet>>,
     positions: HashMap<&'a str, usize>,
     links: Vec<Link<'a>>,
     /// Whether every edge found its two nodes. If not, what seems cut off may only be misspelt.
@@ -34,6 +40,8 @@ impl<'a> Graph<'a> {
         let mut graph = Self {
             nodes,
             wiring: nodes.iter().map(|_| Wiring::default()).collect(),
+            order: Vec::new(),
+            upstream: OnceCell::new(),
             positions: positions(nodes, report),
             links: Vec::new(),
             complete: !report.is_patched("/edges"),
@@ -47,6 +55,7 @@ impl<'a> Graph<'a> {
             }
             None => {}
         }
+        graph.order = graph.sorted(report);
         graph
     }
 
@@ -80,7 +89,7 @@ impl<'a> Graph<'a> {
     fn find(&self, id: &str, pointer: &str, report: &mut Report) -> Option<usize> {
         let position = self.position(id);
         if position.is_none() && !report.is_full() {
-            let suggestion = did_you_mean(id, self.nodes.iter().map(|node| node.id.as_str()));
+            let suggestion = report.likely_node(id, self.nodes.iter().map(|node| node.id.as_str()));
             report.at_value(pointer, Finding::new("unknown_node", format!("there is no node `{id}`"), suggestion));
         }
         position
@@ -103,18 +112,37 @@ impl<'a> Graph<'a> {
         self.links.push(link);
     }
 
-    /// The nodes from which edges lead to this one, in file order.
-    pub fn upstream(&self, node: usize) -> Vec<usize> {
-        let sources = |node: usize| self.wiring[node].incoming.iter().map(|edge| edge.source);
-        let reached = self.reach(sources(node).collect(), sources);
-        (0..self.nodes.len()).filter(|position| reached[*position]).collect()
+    /// The nodes from which edges lead to this one.
+    pub fn upstream(&self, node: usize) -> &BitSet {
+        &self.upstream.get_or_init(|| self.upstream_of_each())[node]
     }
 
-    fn reach<I: Iterator<Item = usize>>(&self, mut pending: Vec<usize>, next: impl Fn(usize) -> I) -> Vec<bool> {
-        let mut reached = vec![false; self.nodes.len()];
+    /// Each node takes over what is known of its sources, so only a cycle makes a walk longer than one edge.
+    fn upstream_of_each(&self) -> Vec<BitSet> {
+        let mut upstream = vec![BitSet::new(); self.nodes.len()];
+        let mut known = BitSet::new();
+        for &node in &self.order {
+            let (mut found, mut pending) = (BitSet::new(), vec![node]);
+            while let Some(next) = pending.pop() {
+                for edge in &self.wiring[next].incoming {
+                    match (found.insert(edge.source), known.contains(edge.source)) {
+                        (false, _) => {}
+                        (true, true) => found.union_with(&upstream[edge.source]),
+                        (true, false) => pending.push(edge.source),
+                    }
+                }
+            }
+            upstream[node] = found;
+            known.insert(node);
+        }
+        upstream
+    }
+
+    fn reached_from(&self, starts: &[usize]) -> BitSet {
+        let (mut reached, mut pending) = (BitSet::new(), starts.to_vec());
         while let Some(node) = pending.pop() {
-            if !std::mem::replace(&mut reached[node], true) {
-                pending.extend(next(node));
+            if reached.insert(node) {
+                pending.extend(&self.wiring[node].targets);
             }
         }
         reached
@@ -139,9 +167,9 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Edges start at triggers, and reach every other node.
+    /// Edges start at triggers, which come in file order, and reach every other node.
     pub fn check_reach(&self, triggers: &[usize], report: &mut Report) {
-        for link in self.links.iter().filter(|link| triggers.contains(&link.target)) {
+        for link in self.links.iter().filter(|link| triggers.binary_search(&link.target).is_ok()) {
             let message = format!("`{}` is a trigger, so no edge can lead to it", self.nodes[link.target].id);
             let (pointer, suggestion) = match &link.pointer {
                 Some(edge) => (format!("{edge}/target"), "remove the edge"),
@@ -152,9 +180,9 @@ impl<'a> Graph<'a> {
         if !self.complete || triggers.is_empty() {
             return;
         }
-        let reached = self.reach(triggers.to_vec(), |node| self.wiring[node].targets.iter().copied());
+        let reached = self.reached_from(triggers);
         for (position, node) in self.nodes.iter().enumerate() {
-            if !reached[position] && self.position(&node.id) == Some(position) {
+            if !reached.contains(position) && self.position(&node.id) == Some(position) {
                 let message = format!("no trigger leads to `{}`, so it would never run", node.id);
                 let finding = Finding::new("unreachable_node", message, "add an edge to it, or remove it");
                 report.at_value(&format!("/nodes/{position}/id"), finding);
@@ -163,7 +191,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The nodes, each after its sources. Reports every edge that closes a cycle.
-    pub fn order(&self, report: &mut Report) -> Vec<usize> {
+    fn sorted(&self, report: &mut Report) -> Vec<usize> {
         let mut outgoing = vec![Vec::new(); self.nodes.len()];
         self.links.iter().for_each(|link| outgoing[link.source].push(link));
         let mut unvisited: Vec<_> = outgoing.into_iter().map(Vec::into_iter).collect();

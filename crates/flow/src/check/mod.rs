@@ -60,7 +60,7 @@ fn compile_reached(root: &Source, library: &dyn Fn(&str) -> Option<Source>) -> R
 /// The output ports of each node, apart from `error`, as far as the flow's problems let them be known.
 pub fn node_ports(source: &Source) -> BTreeMap<String, Vec<String>> {
     let report = &mut Report::new(source);
-    let Some(file) = shape::read::<FlowFile>(source.value().clone(), &FILE_SCHEMA, "", report) else {
+    let Some(file) = read_file(source, report) else {
         return BTreeMap::new();
     };
     let (graph, mut reached) = (Graph::new(&file.nodes, file.edges.as_deref(), report), Reached::new(&|_| None));
@@ -106,9 +106,14 @@ impl<'a> Reached<'a> {
     }
 }
 
+/// A full report ends the check of the shape, which may then not have reached the limit on nodes.
+fn read_file(source: &Source, report: &mut Report) -> Option<FlowFile> {
+    shape::read(source.value().clone(), &FILE_SCHEMA, "", report).filter(|_| !report.is_full())
+}
+
 /// None only with a problem in the report.
 fn compile_flow(source: &Source, reached: &mut Reached, report: &mut Report) -> Option<Flow> {
-    let file: FlowFile = shape::read(source.value().clone(), &FILE_SCHEMA, "", report)?;
+    let file = read_file(source, report)?;
     check_flow_id(&file.id, "/id", report);
     if let Some(settings) = &file.launch {
         launch::check(settings, report);
@@ -127,7 +132,6 @@ fn compile_flow(source: &Source, reached: &mut Reached, report: &mut Report) -> 
     if let Some(types) = types.into_iter().collect::<Option<Vec<_>>>() {
         graph.check_reach(&triggers(&types, report), report);
     }
-    let order = graph.order(report);
 
     let nodes = file.nodes.iter().zip(compiled).zip(graph.wiring).map(|((node, checked), wiring)| {
         let checked = checked?;
@@ -143,7 +147,7 @@ fn compile_flow(source: &Source, reached: &mut Reached, report: &mut Report) -> 
     });
     Some(Flow {
         nodes: nodes.collect::<Option<_>>()?,
-        order,
+        order: graph.order,
         id: file.id,
         name: file.name,
         description: file.description,

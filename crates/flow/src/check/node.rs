@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use smol_str::SmolStr;
 
 use super::graph::Graph;
-use super::report::{Finding, Report, did_you_mean};
+use super::report::{Finding, Report};
 use super::{Reached, check_flow_id, shape};
 use crate::contract::Contract;
 use crate::file::Retry;
@@ -27,8 +27,6 @@ pub(crate) struct NodeCheck<'a, 'source, 'library> {
     variables: Vec<&'a str>,
     secrets: Vec<String>,
     has_expressions: bool,
-    /// Found when an expression first uses `nodes`.
-    upstream: Option<Vec<usize>>,
     ports: Option<Ports>,
     needs: Needs,
 }
@@ -63,7 +61,6 @@ impl<'a, 'source, 'library> NodeCheck<'a, 'source, 'library> {
             variables,
             secrets: Vec::new(),
             has_expressions: false,
-            upstream: None,
             ports: Some(Ports::All(node_type.ports.iter().map(|port| SmolStr::new(port.name)).collect())),
             needs: Needs::default(),
         };
@@ -180,14 +177,14 @@ impl<'a, 'source, 'library> NodeCheck<'a, 'source, 'library> {
     pub fn expression(&mut self, at: &str, source: &str) -> Option<Expr> {
         let compiled = Expr::compile(source, &self.variables());
         let expression = compiled.map_err(|error| self.report_error(at, error)).ok()?;
-        self.note_variables(at, source, &[&expression]);
+        self.note_variables(at, &[&expression]);
         Some(expression)
     }
 
     pub fn template(&mut self, at: &str, text: &str, secrets: Secrets) -> Option<Template> {
         let compiled = Template::compile(text, &self.variables());
         let template = compiled.map_err(|error| self.report_error(at, error)).ok()?;
-        self.note_template(at, text, &template, secrets);
+        self.note_template(at, &template, secrets);
         Some(template)
     }
 
@@ -195,8 +192,7 @@ impl<'a, 'source, 'library> NodeCheck<'a, 'source, 'library> {
         match JsonTemplate::compile(tree, &self.variables()) {
             Ok(compiled) => {
                 for (pointer, template) in compiled.templates() {
-                    let text = tree.pointer(pointer).and_then(Json::as_str).unwrap_or_default();
-                    self.note_template(&format!("{at}{pointer}"), text, template, secrets);
+                    self.note_template(&format!("{at}{pointer}"), template, secrets);
                 }
                 Some(compiled)
             }
@@ -218,8 +214,8 @@ impl<'a, 'source, 'library> NodeCheck<'a, 'source, 'library> {
         self.report.within(&self.pointer(at), error.span.clone(), Finding::of_expression(error));
     }
 
-    fn note_template(&mut self, at: &str, text: &str, template: &Template, secrets: Secrets) {
-        self.note_variables(at, text, &template.expressions().collect::<Vec<_>>());
+    fn note_template(&mut self, at: &str, template: &Template, secrets: Secrets) {
+        self.note_variables(at, &template.expressions().collect::<Vec<_>>());
         for (name, span) in template.secrets() {
             let (message, suggestion) = match secrets {
                 Secrets::Refused => ("cannot be used here", "a secret goes only into an outbound request"),
@@ -234,32 +230,31 @@ impl<'a, 'source, 'library> NodeCheck<'a, 'source, 'library> {
         }
     }
 
-    fn note_variables(&mut self, at: &str, source: &str, expressions: &[&Expr]) {
+    fn note_variables(&mut self, at: &str, expressions: &[&Expr]) {
         let uses = |name| expressions.iter().any(|expression| expression.uses(name));
         self.needs.reads_run |= uses("run");
         if !uses("nodes") {
             return;
         }
         let (graph, pointer) = (self.graph, self.pointer(at));
-        let upstream = self.upstream.get_or_insert_with(|| graph.upstream(self.position));
-        let members: Vec<_> = expressions.iter().flat_map(|expression| expression.members_of("nodes")).collect();
+        let upstream = graph.upstream(self.position);
         // Gathering every upstream result at each node would make a long chain quadratic.
-        if !members.is_empty() && members.len() == source.matches("nodes").count() {
-            self.needs.reads_nodes.extend(members.iter().filter_map(|(id, _)| graph.position(id)));
-        } else if self.needs.reads_nodes.len() < upstream.len() {
-            self.needs.reads_nodes.extend(upstream.iter());
+        if expressions.iter().any(|expression| expression.uses_whole("nodes")) {
+            self.needs.reads_nodes.union_with(upstream);
         }
-        for (id, span) in members {
+        for (id, span) in expressions.iter().flat_map(|expression| expression.members_of("nodes")) {
+            self.needs.reads_nodes.extend(graph.position(id));
             let finding = match graph.position(id) {
                 _ if self.report.is_full() => return,
-                Some(node) if upstream.binary_search(&node).is_ok() => continue,
+                Some(node) if upstream.contains(node) => continue,
                 Some(_) if !graph.complete => continue,
                 Some(_) => {
                     let message = format!("`{id}` is not upstream of this node, so it may not have run yet");
                     Finding::new("unknown_node", message, format!("add edges that lead from `{id}` to here"))
                 }
                 None => {
-                    let suggestion = did_you_mean(id, upstream.iter().map(|node| graph.nodes[*node].id.as_str()));
+                    let suggestion =
+                        self.report.likely_node(id, upstream.iter().map(|node| graph.nodes[node].id.as_str()));
                     Finding::new("unknown_node", format!("there is no node `{id}`"), suggestion)
                 }
             };

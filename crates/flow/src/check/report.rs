@@ -11,12 +11,15 @@ use crate::{Place, Problem, Source, flow_id};
 
 /// Past this many, a file is not a flow with mistakes but something else.
 const MAX_PROBLEMS: usize = 1_000;
+/// Each search compares a name with every node, so one for each of many problems would be quadratic.
+const MAX_NODE_SEARCHES: usize = 20;
 
 pub(crate) struct Report<'a> {
     source: &'a Source,
     problems: Vec<Problem>,
     /// Places that hold a stand-in for a faulty value. More said about them would only confuse.
     patched: HashSet<String>,
+    node_searches: usize,
 }
 
 /// What is wrong, and how to put it right.
@@ -38,7 +41,7 @@ impl Finding {
 
 impl<'a> Report<'a> {
     pub fn new(source: &'a Source) -> Self {
-        Self { source, problems: Vec::new(), patched: HashSet::new() }
+        Self { source, problems: Vec::new(), patched: HashSet::new(), node_searches: 0 }
     }
 
     pub fn at_value(&mut self, pointer: &str, finding: Finding) {
@@ -51,6 +54,12 @@ impl<'a> Report<'a> {
 
     pub fn within(&mut self, pointer: &str, span: Range<usize>, finding: Finding) {
         self.add(pointer, Place::within(pointer, span), finding);
+    }
+
+    /// The suggestion for an id that no node has.
+    pub fn likely_node<'id>(&mut self, id: &str, ids: impl Iterator<Item = &'id str> + Clone) -> String {
+        self.node_searches += 1;
+        if self.node_searches <= MAX_NODE_SEARCHES { did_you_mean(id, ids) } else { "use the id of a node".to_owned() }
     }
 
     pub fn mark_patched(&mut self, pointer: &str) {

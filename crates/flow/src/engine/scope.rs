@@ -43,7 +43,7 @@ impl<'a> NodeScope<'a> {
         let read = &node.needs.reads_nodes;
         if !read.is_empty() {
             let result = |node: usize| record(node).get(RESULT).cloned().unwrap_or_default();
-            scope.nodes = Value::object(read.iter().map(|&node| (frame.flow.nodes[node].id.clone(), result(node))));
+            scope.nodes = Value::object(read.iter().map(|node| (frame.flow.nodes[node].id.clone(), result(node))));
         }
         if node.needs.reads_run {
             let (id, started_at) = (frame.run.id.as_str(), format!("{:.3}", frame.run.started_at));

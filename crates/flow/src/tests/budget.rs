@@ -76,3 +76,21 @@ fn the_worst_case_counts_retries_loops_and_the_dearer_branch() {
     assert_eq!(worst(&again("subflow")), usdc("17"));
     assert_eq!(program(&again("loop")).worst_case_cost(usdc("5"), &Services::default()), usdc("5"));
 }
+
+#[test]
+fn a_join_of_long_arms_belongs_to_the_choice_that_they_share() {
+    let arm = |name: &str, length: usize| {
+        let nodes: Vec<_> = (0..=length).map(|n| transform(&format!("{name}{n}"), "in")).collect();
+        (nodes.join(", "), (0..length).map(|n| format!("{name}{n}>{name}{} ", n + 1)).collect::<String>())
+    };
+    let paid = [call("join", "200", ", costUsdc: 2", ""), call("other", "200", ", costUsdc: 3", "")].join(", ");
+    for (stem, left, right) in [(0, 0, 40), (5, 31, 31), (14, 63, 2), (33, 7, 20)] {
+        let (nodes, edges): (Vec<_>, String) = [arm("s", stem), arm("l", left), arm("r", right)].into_iter().unzip();
+        let nodes = format!("{}, {paid}, {{ id: way, type: branch, params: {{ condition: in }} }}", nodes.join(", "));
+        let edges = format!("{edges} start>s0 s{stem}>way way.true>l0 way.false>other l{left}>join r{right}>join");
+        for (port, cost) in [("true", "3"), ("false", "5")] {
+            let program = program(&graph("a", &nodes, &format!("{edges} way.{port}>r0")));
+            assert_eq!(program.worst_case_cost(Usdc::MAX, &Services::default()), usdc(cost));
+        }
+    }
+}

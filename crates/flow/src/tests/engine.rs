@@ -172,6 +172,7 @@ async fn a_frozen_program_thaws_to_the_same() {
 async fn a_node_gathers_only_the_results_that_it_can_read() {
     for (expression, gathered, expected) in [
         ("[nodes.a, nodes['start']]", 2, json!([1, 0])),
+        ("[nodes.a.nodes, 'nodes']", 1, json!([null, "nodes"])),
         ("[nodes.b, keys(nodes)]", 3, json!([2, ["start", "a", "b"]])),
         ("nodes[nodes.a == 1 ? 'b' : 'a']", 3, json!(2)),
     ] {

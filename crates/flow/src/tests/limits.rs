@@ -149,3 +149,28 @@ fn each_node_of_a_long_chain_gathers_only_the_results_that_it_names() {
     let program = program(&format!("{{ id: a, nodes: [{{ id: n0, type: input }}, {}] }}", links.join(", ")));
     assert_eq!(program.root().nodes.iter().map(|node| node.needs.reads_nodes.len()).sum::<usize>(), 999);
 }
+
+#[test]
+fn only_the_first_of_many_unknown_nodes_are_searched_for() {
+    let nodes: Vec<_> = (0..50).map(|n| transform(&format!("n{n}"), "nodes.strat")).collect();
+    let problems = compile(&chain("a", &nodes.join(", "))).unwrap_err();
+    let searched = problems.iter().filter(|problem| problem.suggestion.as_deref() == Some("did you mean `start`?"));
+    assert_eq!((problems.len(), searched.count()), (50, 20));
+}
+
+#[test]
+fn a_node_sees_what_is_upstream_whatever_the_order_of_the_file() {
+    let nodes = [transform("c", "[nodes.start, nodes.a, nodes.side]"), transform("b", "1"), transform("a", "1")];
+    let nodes = format!("{}, {}", nodes.join(", "), transform("side", "1"));
+    let problems = compile(&graph("a", &nodes, "b>c a>b start>a a>side")).unwrap_err();
+    assert_eq!(problems.len(), 1);
+    assert!(problems[0].message.starts_with("`side` is not upstream"), "{}", problems[0].message);
+}
+
+#[test]
+fn a_full_report_does_not_lift_the_limit_on_nodes() {
+    let mut file: serde_json::Map<_, _> = (0..1000).map(|n| (format!("key{n}"), json!(0))).collect();
+    file.insert("id".into(), json!("a"));
+    file.insert("nodes".into(), (0..2000).map(|n| json!({"id": format!("n{n}"), "type": "input"})).collect());
+    assert_eq!(node_ports(&Source::from_value("a", file.into())).len(), 0);
+}
