@@ -1,4 +1,4 @@
-// How smoothly a 200-node flow drags: the time between frames, by the page's own clock.
+// How smoothly a 200-node flow drags: the time between frames, and the processor time that the page uses in each.
 
 import type { Page } from "@playwright/test";
 import { node, open } from "../tests/editor/support";
@@ -22,6 +22,8 @@ async function measure(page: Page, name: string, from: { x: number; y: number })
   const before = await place();
   await page.mouse.move(from.x, from.y);
   await page.mouse.down();
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
   const gaps = await page.evaluate(
     async ({ x, y, frames }) => {
       const times: number[] = [];
@@ -35,12 +37,19 @@ async function measure(page: Page, name: string, from: { x: number; y: number })
     },
     { ...from, frames: FRAMES },
   );
+  const { metrics } = await devtools.send("Performance.getMetrics");
+  await devtools.detach();
+  const perFrame = (metric: string): string =>
+    ((1000 * (metrics.find((it) => it.name === metric)?.value ?? Number.NaN)) / FRAMES).toFixed(1);
   await page.mouse.up();
   expect(await place(), "the drag moved something").not.toEqual(before);
   const sorted = gaps.toSorted((a, b) => a - b).map((gap) => gap.toFixed(1));
   const rate = (1000 * FRAMES) / gaps.reduce((sum, gap) => sum + gap);
   const spread = `median ${sorted[FRAMES / 2]} ms, 95th percentile ${sorted[FRAMES * 0.95]} ms, worst ${sorted.at(-1)} ms`;
   console.log(`A 200-node flow, dragging ${name}: ${rate.toFixed(0)} frames a second; ${spread}`);
+  console.log(
+    `  Main thread, each frame: ${perFrame("TaskDuration")} ms, of which script ${perFrame("ScriptDuration")} ms`,
+  );
 }
 
 test("dragging in a 200-node flow, all of it in view", async ({ page, hawker }) => {
@@ -52,6 +61,8 @@ test("dragging in a 200-node flow, all of it in view", async ({ page, hawker }) 
     return { x: x + width / 2, y: y + height / 2 };
   };
   await measure(page, "one node", await middle());
+  // It may have been dropped under another node.
+  await page.keyboard.press("ControlOrMeta+z");
   await measure(page, "the canvas", { x: 70, y: 400 });
   await page.keyboard.press("ControlOrMeta+a");
   await measure(page, "all nodes", await middle());
