@@ -23,10 +23,11 @@ pub fn url_of(mut address: SocketAddr) -> String {
 /// takes the admin key to whoever has the port after a crash.
 pub fn announce(data: &Path, url: &str) -> Result<File> {
     let path = data.join(ADDRESS_FILE);
-    let written = File::create(&path).and_then(|mut file| {
+    // A new file, since another server on this folder would keep the old one locked.
+    let written = tempfile::NamedTempFile::new_in(data).and_then(|mut file| {
         writeln!(file, "{url}")?;
-        file.lock_shared()?;
-        Ok(file)
+        file.as_file().lock_shared()?;
+        Ok(file.persist(&path)?)
     });
     written.map_err(|error| Failure::unwritable(&path, error))
 }

@@ -16,8 +16,8 @@ use std::process::ExitCode;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
-    agents, backup, call, check, completions, eval, init, launch, mcp, payments, restore, run, runs, secrets, send, serve,
-    test, workspaces,
+    agents, backup, call, check, completions, eval, init, launch, mcp, migrate, payments, restore, run, runs, secrets,
+    send, serve, test, workspaces,
 };
 use crate::failure::Result;
 use crate::settings::Settings;
@@ -69,6 +69,8 @@ enum Command {
     Backup(backup::Args),
     /// Replace a stopped server's database with a backup
     Restore(restore::Args),
+    /// Copy a stopped server's SQLite database into an empty PostgreSQL one
+    Migrate(migrate::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -118,6 +120,7 @@ async fn dispatch(matches: &ArgMatches) -> Result {
         Command::Mcp => mcp::run(&settings()?).await,
         Command::Backup(args) => backup::run(args, &settings()?).await,
         Command::Restore(args) => restore::run(args, &settings()?).await,
+        Command::Migrate(args) => migrate::run(args, &settings()?).await,
         Command::Completions(args) => completions::run(args),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use hawker_store::{AgentId, ListingId, ListingRecord, Store};
+use hawker_store::{AgentId, ListingId, ListingRecord};
 
 use crate::listing::Track;
 use crate::matching::Index;
@@ -26,26 +26,6 @@ pub(crate) struct Directory {
 }
 
 impl Directory {
-    pub async fn load(store: &Store) -> Result<Self> {
-        let mut directory = Self::default();
-        loop {
-            let after = directory.all.last().map_or("", |listing| listing.id.as_str());
-            let page = store.listings(after, PAGE).await?;
-            if page.is_empty() {
-                break;
-            }
-            page.into_iter().try_for_each(|record| directory.put(record).map(drop))?;
-        }
-        let mut page = store.reputations("", PAGE).await?;
-        while let Some((last, _)) = page.last() {
-            let next = store.reputations(last.as_str(), PAGE).await?;
-            for (id, reputation) in std::mem::replace(&mut page, next) {
-                directory.with_id(id.as_str()).inspect(|listing| listing.adopt(reputation));
-            }
-        }
-        Ok(directory)
-    }
-
     /// Adds a listing, or replaces an older revision of it.
     pub fn put(&mut self, record: ListingRecord) -> Result<Arc<Listing>> {
         let folded_id = record.id.as_str().to_ascii_lowercase();
@@ -81,7 +61,10 @@ impl Directory {
         for digest in secrets(listing) {
             self.by_secret.remove(digest);
         }
-        listing.hosted.as_ref().map(|agent| self.by_hosted_agent.remove(agent));
+        // After a change of slug, the news of the agent's new listing can come first.
+        if let Some(agent) = listing.hosted.as_ref().filter(|agent| self.by_hosted_agent.get(*agent) == Some(&place)) {
+            self.by_hosted_agent.remove(agent);
+        }
         self.capabilities.remove(place, &listing.profile.capabilities);
     }
 
@@ -104,6 +87,32 @@ fn secrets(listing: &Listing) -> impl Iterator<Item = &String> {
 }
 
 impl Registry {
+    /// Takes over all that is newer in the database than in memory.
+    pub async fn reload_all(&self) -> Result<()> {
+        let mut page = self.store.listings("", PAGE).await?;
+        while let Some(last) = page.last() {
+            let next = self.store.listings(last.id.as_str(), PAGE).await?;
+            let mut directory = self.directory.write();
+            std::mem::replace(&mut page, next).into_iter().try_for_each(|record| directory.put(record).map(drop))?;
+        }
+        let mut page = self.store.reputations("", PAGE).await?;
+        while let Some((last, _)) = page.last() {
+            let next = self.store.reputations(last.as_str(), PAGE).await?;
+            for (id, reputation) in std::mem::replace(&mut page, next) {
+                self.listing(&id).inspect(|listing| listing.adopt(reputation));
+            }
+        }
+        Ok(())
+    }
+
+    /// For a listing that another server has changed.
+    pub async fn reload(&self, id: &ListingId) -> Result<()> {
+        let Some(record) = self.store.listing(id).await? else { return Ok(()) };
+        let reputation = self.store.reputation(id).await?.unwrap_or_default();
+        self.directory.write().put(record)?.adopt(reputation);
+        Ok(())
+    }
+
     /// Ignores case.
     pub fn find(&self, id: &str) -> Result<Arc<Listing>> {
         let found = self.directory.read().with_id(id).filter(|listing| !listing.record.withdrawn).cloned();

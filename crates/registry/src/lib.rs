@@ -59,16 +59,18 @@ pub struct Registry {
 
 impl Registry {
     pub async fn open(config: RegistryConfig, store: Store, clock: Clock) -> Result<Self> {
-        Ok(Self {
+        let registry = Self {
             client: Client::guarded(config.allow.clone(), "HAWKER_REGISTRY_ALLOW"),
-            directory: RwLock::new(directory::Directory::load(&store).await?),
+            directory: RwLock::default(),
             orgs: RwLock::default(),
             observed: Mutex::default(),
             in_flight: relay::InFlight::default(),
             config,
             store,
             clock,
-        })
+        };
+        registry.reload_all().await?;
+        Ok(registry)
     }
 
     pub fn mode(&self) -> RegistryMode {

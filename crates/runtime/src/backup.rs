@@ -57,6 +57,14 @@ pub async fn restore(config: &Config, backup: &Path) -> Result<Restored, OpenErr
     Ok(Restored { failed_runs, replaced })
 }
 
+/// For a PostgreSQL database that has just been restored, before any server starts on it. Gives the number of runs.
+pub async fn settle_restored(config: &Config) -> Result<u64, OpenError> {
+    let store = folder::open(config).await?.store;
+    let failed_runs = store.fail_unfinished_runs(&cut_off(), config.clock.now()).await;
+    store.close().await;
+    Ok(failed_runs.map_err(Error::from)?)
+}
+
 /// The log moves too: it holds the newest writes, and would damage the database that takes this one's place.
 fn set_aside(config: &Config) -> Result<Option<PathBuf>, OpenError> {
     let mut names = ["-wal", "-shm", ""].map(|suffix| format!("{DATABASE_FILE}{suffix}")).to_vec();

@@ -122,10 +122,11 @@ impl Runtime {
             trigger: trigger.into(),
             event: if let Caller::WebhookSender(sender) = caller { sender.event.clone() } else { None },
             alert: program.on_error().is_some() && !(call.dry_run || preview),
+            hops: caller.hops(),
             dry_run: call.dry_run || preview,
             started_at: self.now(),
         };
-        let plan = Plan { head, program, hops: call.caller.hops(), input: call.input.clone(), sale: None };
+        let plan = Plan { head, program, input: call.input.clone(), sale: None };
         if must_pay {
             return Box::pin(self.sell(&call, plan, claims)).await.map(for_caller);
         }

@@ -2,19 +2,35 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use hawker_egress::Allowlist;
 use hawker_flow::{Program, Secret, Services, Usdc};
 use hawker_registry::RegistryConfig;
-use hawker_store::Clock;
+use hawker_store::{Clock, DatabaseUrl};
 use hawker_x402::PaymentsConfig;
 use secrecy::SecretString;
 
 use crate::Retention;
 
+/// What a server on a shared database does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    All,
+    /// Answers requests, and leaves the runs with effects to others.
+    Api,
+    /// Takes runs, and answers no callers.
+    Worker,
+}
+
 #[derive(Clone, Debug)]
 pub struct Config {
     pub data: PathBuf,
+    /// Without one, SQLite in the data folder.
+    pub database_url: Option<DatabaseUrl>,
+    pub role: Role,
+    /// How long a silent server keeps its runs.
+    pub takeover_after: Duration,
     /// Without one, the file in the data folder.
     pub admin_key: Option<SecretString>,
     /// 64 hex digits. Without one, the file in the data folder.
@@ -44,6 +60,9 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             data: "hawker-data".into(),
+            database_url: None,
+            role: Role::All,
+            takeover_after: Duration::from_secs(30),
             admin_key: None,
             master_key: None,
             egress_allow: Allowlist::default(),

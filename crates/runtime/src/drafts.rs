@@ -98,10 +98,11 @@ impl Runtime {
             trigger: (*trigger).into(),
             event: None,
             alert: false,
+            hops: 0,
             dry_run: run.dry_run,
             started_at: self.now(),
         };
-        self.begin(Plan { head, program, input: run.input, hops: 0, sale: None }, claims, run.detached).await
+        self.begin(Plan { head, program, input: run.input, sale: None }, claims, run.detached).await
     }
 
     /// Compiles a frozen program again.

@@ -4,12 +4,12 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hawker_store::{Store, random_hex, sync_folder_of};
+use hawker_store::{DatabaseUrl, Store, random_hex, sync_folder_of};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::Config;
 use crate::vault::Vault;
-use crate::workspaces::generate_key;
+use crate::workspaces::{generate_key, shared_admin_key};
 
 pub const ADMIN_KEY_FILE: &str = "admin.key";
 pub const MASTER_KEY_FILE: &str = "master.key";
@@ -48,6 +48,14 @@ pub enum OpenError {
     NoKeyForBackup(PathBuf),
     #[error("cannot copy {} to {}: {cause}", from.display(), to.display())]
     Copy { from: PathBuf, to: PathBuf, cause: hawker_store::OpenError },
+    #[error("cannot use the PostgreSQL database at {place}, which HAWKER_DATABASE_URL names: {cause}")]
+    Postgres { place: String, cause: hawker_store::OpenError },
+    #[error(
+        "the master key is missing, and the database at {0} holds data encrypted with it: set HAWKER_MASTER_KEY to what the first server has in {MASTER_KEY_FILE}"
+    )]
+    MissingSharedKey(String),
+    #[error("cannot migrate {} to {to}: {cause}", from.display())]
+    Migration { from: PathBuf, to: String, cause: hawker_store::OpenError },
     #[error(transparent)]
     Loading(#[from] crate::Error),
 }
@@ -65,11 +73,30 @@ pub(crate) struct Opened {
 }
 
 pub(crate) async fn open(config: &Config) -> Result<Opened, OpenError> {
+    if let Some(url) = &config.database_url {
+        return open_shared(config, url).await;
+    }
     let lock = lock(&config.data)?;
     let path = config.data.join(DATABASE_FILE);
     let (vault, origin) = vault(config, path.exists())?;
     let store = Store::open(&path, &vault.key_check).await.map_err(refusal(&path, &origin))?;
-    Ok(Opened { store, vault, admin_key: admin_key(config)?, lock })
+    Ok(Opened { store, vault, admin_key: admin_key(config, generate_key)?, lock })
+}
+
+/// The folder then holds only the key files, so servers on one machine may share it.
+async fn open_shared(config: &Config, url: &DatabaseUrl) -> Result<Opened, OpenError> {
+    let refused = |cause| OpenError::Postgres { place: url.to_string(), cause };
+    let has_data = Store::exists_at(url).await.map_err(refused)?;
+    let lock = lock_with(&config.data, File::try_lock_shared)?;
+    let (vault, origin) = vault(config, has_data).map_err(|error| match error {
+        OpenError::MissingMasterKey(_) => OpenError::MissingSharedKey(url.to_string()),
+        error => error,
+    })?;
+    let store = Store::connect(url, &vault.key_check).await.map_err(|cause| match cause {
+        hawker_store::OpenError::WrongMasterKey => OpenError::WrongMasterKey(origin),
+        cause => refused(cause),
+    })?;
+    Ok(Opened { admin_key: admin_key(config, || shared_admin_key(&vault))?, store, vault, lock })
 }
 
 /// Also says where its key came from.
@@ -86,13 +113,17 @@ pub(crate) fn refusal(path: &Path, key_origin: &str) -> impl Fn(hawker_store::Op
 }
 
 pub(crate) fn lock(folder: &Path) -> Result<Lock, OpenError> {
+    lock_with(folder, File::try_lock)
+}
+
+fn lock_with(folder: &Path, take: fn(&File) -> Result<(), TryLockError>) -> Result<Lock, OpenError> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(folder).map_err(at(folder))?;
     let path = folder.join(LOCK_FILE);
     let file = File::create(&path).map_err(at(&path))?;
-    match file.try_lock() {
+    match take(&file) {
         Ok(()) => Ok(Lock { _file: file }),
         Err(TryLockError::WouldBlock) => Err(OpenError::InUse(folder.into())),
         Err(TryLockError::Error(cause)) => Err(OpenError::File { path, cause }),
@@ -111,9 +142,9 @@ fn master_key(config: &Config, has_data: bool) -> Result<(SecretString, String),
     Ok((key_file(&path, || random_hex::<32>().into())?, path.display().to_string()))
 }
 
-fn admin_key(config: &Config) -> Result<SecretString, OpenError> {
+fn admin_key(config: &Config, generate: impl FnOnce() -> SecretString) -> Result<SecretString, OpenError> {
     let path = config.data.join(ADMIN_KEY_FILE);
-    let key = config.admin_key.clone().map_or_else(|| key_file(&path, generate_key), Ok)?;
+    let key = config.admin_key.clone().map_or_else(|| key_file(&path, generate), Ok)?;
     if key.expose_secret().is_empty() { Err(OpenError::EmptyAdminKey(path)) } else { Ok(key) }
 }
 
@@ -131,8 +162,11 @@ fn write_durably(path: &Path, key: &SecretString) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     writeln!(file, "{}", key.expose_secret())?;
     file.as_file().sync_all()?;
-    file.persist(path)?;
-    sync_folder_of(path)
+    match file.persist_noclobber(path) {
+        // Another server on this folder may have been quicker, and then its key stands.
+        Err(refused) if refused.error.kind() != io::ErrorKind::AlreadyExists => Err(refused.error),
+        _ => sync_folder_of(path),
+    }
 }
 
 pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> OpenError {

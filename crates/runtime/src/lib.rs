@@ -17,8 +17,10 @@ mod ledger;
 mod listings;
 mod local;
 mod metrics;
+mod migrate;
 mod network;
 mod paywall;
+mod peers;
 mod retention;
 mod run;
 mod secrets;
@@ -35,21 +37,22 @@ use parking_lot::RwLock;
 use tokio_util::sync::CancellationToken;
 
 pub use agent::{Agent, Deployed, Launched, Settings};
-pub use backup::{Restored, back_up, restore};
+pub use backup::{Restored, back_up, restore, settle_restored};
 pub use buying::WALLET_SECRET;
 pub use call::{Call, Caller};
-pub use config::Config;
+pub use config::{Config, Role};
 pub use drafts::DraftRun;
 pub use error::{Error, Result};
 pub use folder::{ADMIN_KEY_FILE, MASTER_KEY_FILE, OpenError};
 pub use hawker_registry::{RegistryConfig, RegistryMode};
 pub use hawker_store::{
-    AgentId, Clock, Direction, Draft, DraftSummary, Expect, Key, KeyId, LedgerScope, PaymentFilter, PaymentState,
-    RefusedDelivery, RunFilter, RunId, Version, Workspace, WorkspaceId, random_hex,
+    AgentId, Clock, DatabaseUrl, Direction, Draft, DraftSummary, Expect, Key, KeyId, LedgerScope, PaymentFilter,
+    PaymentState, RefusedDelivery, RunFilter, RunId, Version, Workspace, WorkspaceId, random_hex,
 };
 pub use ledger::{DayTotal, PaymentListing};
 pub use local::run_locally;
 pub use metrics::duration_histogram;
+pub use migrate::migrate;
 pub use paywall::{Quote, RunPayment, Tender};
 pub use retention::Retention;
 pub use run::{Event, LoopItem, RecordedStep, RunDetail, RunListing, RunObject, Stage, Started, Task};
@@ -80,6 +83,7 @@ impl Runtime {
     /// Opens the data folder, making it and its keys on the first start.
     pub async fn open(config: Config) -> Result<Arc<Self>, OpenError> {
         let folder::Opened { store, vault, admin_key, lock } = folder::open(&config).await?;
+        let notices = if store.is_shared() { Some(store.notices().await.map_err(Error::from)?) } else { None };
         let registry = Registry::open(config.registry.clone(), store.clone(), config.clock.clone()).await;
         let runtime = Arc::new(Self {
             registry: registry.map_err(Error::from)?,
@@ -87,7 +91,7 @@ impl Runtime {
             workspaces: RwLock::new(workspaces::Workspaces::load(&store, &admin_key, config.clock.now()).await?),
             agents: RwLock::new(agent::Directory::load(&store, &vault, &config).await?),
             network: network::Network::new(&config),
-            runs: run::Runs::new(config.max_runs),
+            runs: run::Runs::new(config.max_runs, store.is_shared()),
             metrics: metrics::Metrics::default(),
             paywall: paywall::Paywall::new(&config.payments),
             changing: tokio::sync::Mutex::default(),
@@ -105,6 +109,9 @@ impl Runtime {
             }
         }
         runtime.start_registry().await;
+        if let Some(notices) = notices {
+            tokio::spawn(runtime.closed.clone().run_until_cancelled_owned(runtime.clone().follow_peers(notices)));
+        }
         if let Some(chain) = runtime.config.payments.chain() {
             let (Config { clock, payments, .. }, store) = (&runtime.config, runtime.store.clone());
             let chore = buying::reconcile_purchases(store, clock.clone(), chain, payments.network.id());
@@ -133,6 +140,7 @@ impl Runtime {
     pub async fn close(&self) {
         self.drain().await;
         self.closed.cancel();
+        self.runs.retire_workers().await;
         self.registry.sweep().await.ok();
         self.record_deliveries().await;
         self.store.close().await;

@@ -70,7 +70,11 @@ impl Runtime {
         let gauge = |count: usize| ConstGauge::new(count as i64);
         let mut registry = Registry::with_prefix("hawker");
         registry.register("runs", "Runs that have ended", runs);
-        registry.register("runs_in_flight", "Runs under way", gauge(self.config.max_runs - self.runs.free_slots()));
+        registry.register(
+            "runs_in_flight",
+            "Runs under way",
+            gauge(self.config.max_runs - self.runs.free_places(self.store.is_shared())),
+        );
         registry.register("step_duration_seconds", "How long steps took", steps.clone());
         registry.register("spent_usdc", "What the runs that have ended spent", usdc(spent));
         registry.register("earned_usdc", "What callers have paid", usdc(earned));

@@ -83,13 +83,16 @@ impl Pruner {
         self.store.delete_expired_claims(now).await?;
         self.store.delete_expired_tasks(now).await?;
         self.prune_by_age(cutoff, now).await?;
-        let horizon = self.prune_by_size(now).await?.max(cutoff).min(now - SETTLED);
+        // Deleting does not make PostgreSQL's files smaller, so a limit on their size would delete everything.
+        let is_file = !self.store.is_shared();
+        let reached = if is_file { self.prune_by_size(now).await? } else { Timestamp::MIN };
+        let horizon = reached.max(cutoff).min(now - SETTLED);
         self.store.delete_transactions(horizon).await?;
         if now >= self.chores_at {
             self.store.delete_draft_programs(now - SETTLED).await?;
             self.chores_at = now + BETWEEN_CHORES;
         }
-        self.shrink().await
+        if is_file { self.shrink().await } else { Ok(()) }
     }
 
     async fn prune_by_age(&mut self, cutoff: Timestamp, now: Timestamp) -> Result<()> {
@@ -228,6 +231,7 @@ mod tests {
                 trigger: "start".into(),
                 event: None,
                 alert: false,
+                hops: 0,
                 dry_run: false,
                 started_at: now,
             };

@@ -62,7 +62,7 @@ impl Runtime {
         secret.hosts.iter().try_for_each(|host| Secret::check_host_pattern(host)).map_err(Error::bad_request)?;
         let sealed = self.vault.seal(&secret.value, &place(workspace, name))?;
         let stored = SealedSecret { name: name.into(), hosts: secret.hosts, sealed, updated_at: self.now() };
-        let _changing = self.changing.lock().await;
+        let _changing = self.begin_change().await?;
         self.store.save_secret(workspace, &stored).await?;
         self.reissue_secret(workspace, name, Some(&secret.value));
         Ok(stored.into())
@@ -70,7 +70,7 @@ impl Runtime {
 
     pub async fn delete_secret(&self, workspace: &WorkspaceId, name: &str) -> Result<()> {
         self.check_storable(workspace, name)?;
-        let _changing = self.changing.lock().await;
+        let _changing = self.begin_change().await?;
         let deleted = self.store.delete_secret(workspace, name).await?;
         self.reissue_secret(workspace, name, None);
         deleted.then_some(()).ok_or_else(|| Error::not_found("There is no such secret. GET /api/secrets lists them."))

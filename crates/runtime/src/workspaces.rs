@@ -10,6 +10,8 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer};
 
 use crate::listings::org_of;
+use crate::peers::InTurn;
+use crate::vault::Vault;
 use crate::{Error, Result, Runtime};
 
 const KEY_PREFIX: &str = "hawker-sk-";
@@ -53,15 +55,19 @@ pub(crate) struct Workspaces {
 
 impl Workspaces {
     pub async fn load(store: &Store, admin_key: &SecretString, now: Timestamp) -> Result<Self> {
-        let mut all = store.workspaces().await?;
-        if all.is_empty() {
-            all.push(blank_workspace(WorkspaceId::default(), "default", now));
-            store.save_workspace(&all[0], None).await?;
+        if store.workspaces().await?.is_empty() {
+            store.save_workspace(&blank_workspace(WorkspaceId::default(), "default", now), None).await?;
         }
+        Self::read(store, digest(admin_key.expose_secret())).await
+    }
+
+    async fn read(store: &Store, admin_digest: String) -> Result<Self> {
+        // In this order, so that no key is without its workspace.
+        let (keys, all) = (store.keys().await?, store.workspaces().await?);
         Ok(Self {
             by_id: all.into_iter().map(|workspace| (workspace.id.clone(), workspace)).collect(),
-            keys: store.keys().await?.into_iter().map(|key| (key.digest.clone(), key)).collect(),
-            admin_digest: digest(admin_key.expose_secret()),
+            keys: keys.into_iter().map(|key| (key.digest.clone(), key)).collect(),
+            admin_digest,
         })
     }
 
@@ -74,7 +80,20 @@ pub(crate) fn generate_key() -> SecretString {
     format!("{KEY_PREFIX}{}", random_hex::<32>()).into()
 }
 
+/// The same on every server that has the master key.
+pub(crate) fn shared_admin_key(vault: &Vault) -> SecretString {
+    format!("{KEY_PREFIX}{}{}", vault.token("admin key, first half"), vault.token("admin key, second half")).into()
+}
+
 impl Runtime {
+    pub(crate) async fn reload_workspaces(&self, _: &InTurn<'_>) -> Result<()> {
+        let admin_digest = self.workspaces.read().admin_digest.clone();
+        let stored = Workspaces::read(&self.store, admin_digest).await?;
+        stored.by_id.values().for_each(|workspace| self.registry.put_org(org_of(workspace.clone())));
+        *self.workspaces.write() = stored;
+        Ok(())
+    }
+
     /// Only digests are compared, so timing says nothing about a key.
     pub fn authenticate(&self, key: &str) -> Option<Member> {
         let digest = digest(key);
@@ -118,14 +137,14 @@ impl Runtime {
     }
 
     pub async fn create_workspace(&self, fields: WorkspaceChange) -> Result<(Workspace, NewKey)> {
-        let _changing = self.changing.lock().await;
+        let _changing = self.begin_change_of_workspaces().await?;
         let blank = blank_workspace(WorkspaceId::generate(), "", self.now());
         let new = self.new_key(&blank.id);
         Ok((self.save_workspace(blank, fields, Some(&new.key)).await?, new))
     }
 
     pub async fn change_workspace(&self, name: &str, change: WorkspaceChange) -> Result<Workspace> {
-        let _changing = self.changing.lock().await;
+        let _changing = self.begin_change_of_workspaces().await?;
         self.save_workspace(self.workspace(name)?, change, None).await
     }
 
@@ -156,7 +175,7 @@ impl Runtime {
     }
 
     pub async fn add_key(&self, workspace: &WorkspaceId) -> Result<NewKey> {
-        let _changing = self.changing.lock().await;
+        let _changing = self.begin_change_of_workspaces().await?;
         let new = self.new_key(workspace);
         self.store.add_key(&new.key).await?;
         self.workspaces.write().keys.insert(new.key.digest.clone(), new.key.clone());
@@ -164,7 +183,7 @@ impl Runtime {
     }
 
     pub async fn revoke_key(&self, workspace: &WorkspaceId, id: &KeyId) -> Result<()> {
-        let _changing = self.changing.lock().await;
+        let _changing = self.begin_change_of_workspaces().await?;
         if !self.store.delete_key(workspace, id).await? {
             return Err(Error::not_found("This workspace has no key with that id."));
         }

@@ -22,7 +22,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::middleware::from_fn_with_state;
-use hawker_runtime::Runtime;
+use hawker_runtime::{Role, Runtime};
 use ipnet::IpNet;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -69,12 +69,9 @@ pub async fn serve(listener: TcpListener, runtime: Arc<Runtime>, config: Config,
         client_timeout: config.client_timeout,
         requests: metrics::Requests::default(),
     });
-    let routes = api::routes(app.runtime.registry().mode()).merge(registry::routes(app.runtime.registry().mode()));
-    let router = openapi::describe(routes, &app.public_url)
+    let routes = if app.runtime.config().role == Role::Worker { api::health_route().into() } else { all_routes(&app) };
+    let router = routes
         .route("/metrics", axum::routing::get(metrics::scrape))
-        .merge(mcp::routes())
-        .merge(a2a::routes())
-        .merge(studio::routes())
         .fallback(error::no_route)
         .method_not_allowed_fallback(error::wrong_method)
         .layer(from_fn_with_state(app.clone(), metrics::count))
@@ -83,4 +80,10 @@ pub async fn serve(listener: TcpListener, runtime: Arc<Runtime>, config: Config,
         () = connections::serve(listener, router, &app, shutdown) => {}
         () = app.limits.forget_idle() => {}
     }
+}
+
+fn all_routes(app: &App) -> axum::Router<App> {
+    let mode = app.runtime.registry().mode();
+    let described = openapi::describe(api::routes(mode).merge(registry::routes(mode)), &app.public_url);
+    described.merge(mcp::routes()).merge(a2a::routes()).merge(studio::routes())
 }

@@ -6,10 +6,14 @@ use hawker_flow::{Launch, Schedule};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sqlx::AssertSqlSafe;
 
 use crate::duties::set_schedule;
 use crate::sql::{Row, json, run_each, sql};
 use crate::{AgentId, Frozen, Result, Store, WorkspaceId};
+
+const AGENTS: &str = "SELECT agents.*, versions.program FROM agents
+    JOIN versions ON versions.agent_id = agents.id AND versions.version = agents.version";
 
 #[derive(Clone, Debug)]
 pub struct AgentRecord {
@@ -52,9 +56,12 @@ pub struct SlugTaken;
 
 impl Store {
     pub async fn agents(&self) -> Result<Vec<AgentRecord>> {
-        let text = "SELECT agents.*, versions.program FROM agents
-            JOIN versions ON versions.agent_id = agents.id AND versions.version = agents.version";
-        sql!(text).all(&self.readers, read).await
+        sql!(AGENTS).all(&self.readers, read).await
+    }
+
+    pub async fn agent_of_flow(&self, workspace: &WorkspaceId, flow_id: &str) -> Result<Option<AgentRecord>> {
+        let text = format!("{AGENTS} WHERE workspace_id = $1 AND flow_id = $2");
+        sql!(AssertSqlSafe(text), workspace, flow_id).first(&self.readers, read).await
     }
 
     /// Newest first.

@@ -28,10 +28,12 @@ impl FileSize {
 impl Store {
     /// In bytes, without the write-ahead log.
     pub async fn file_size(&self) -> Result<FileSize> {
-        let read = sql!(
+        let read = sql!(if self.is_shared() {
+            "SELECT pg_database_size(current_database()) AS total, CAST(0 AS BIGINT) AS free"
+        } else {
             "SELECT page_count * page_size AS total, freelist_count * page_size AS free
              FROM pragma_page_count, pragma_page_size, pragma_freelist_count"
-        );
+        });
         let bytes = read.first(&self.readers, |row| Ok((row.get::<i64>("total")?, row.get::<i64>("free")?)));
         let (total, free) = bytes.await?.unwrap_or_default();
         Ok(FileSize { total: total as u64, free: free as u64 })

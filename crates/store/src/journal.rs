@@ -77,7 +77,7 @@ impl Store {
             return self.writer.insert(&WRITE_ATTEMPT, row).await.map(Ok);
         }
         let mut writes = payers.add(intent.reserved.millionths() as i64, day_of(now));
-        writes.push(WRITE_ATTEMPT.statement(&[&row]));
+        writes.push(WRITE_ATTEMPT.statement(&row));
         let data = (find_open(run, intent), payers.clone(), intent.reserved, writes);
         let begun = self.writer.change(data, move |db, (open, payers, reserved, writes)| {
             Box::pin(async move {
@@ -107,7 +107,7 @@ impl Store {
         if unused == 0 {
             return self.writer.insert(&WRITE_ATTEMPT, row).await;
         }
-        let finish = WRITE_ATTEMPT.statement(&[&row]);
+        let finish = WRITE_ATTEMPT.statement(&row);
         let data = (find_open(run, intent), payers.clone(), finish);
         let finished = self.writer.change(data, move |db, (open, payers, finish)| {
             Box::pin(async move {

@@ -3,6 +3,7 @@
 mod agents;
 mod claims;
 mod clock;
+mod cluster;
 mod deliveries;
 mod deployed;
 mod duties;
@@ -30,6 +31,7 @@ mod writer;
 pub use agents::{AgentRecord, SlugTaken, Version, WebhookSecrets};
 pub use claims::{Claim, Earlier};
 pub use clock::Clock;
+pub use cluster::{ChangeLock, DatabaseUrl, Job, Notice, Notices, StepsCursor, Taken, Workers};
 pub use deliveries::RefusedDelivery;
 pub use deployed::DeployedFile;
 pub use duties::{DueSchedule, Duty};
@@ -52,6 +54,8 @@ pub use workspaces::{Key, Workspace};
 pub struct Store {
     readers: sqlx::AnyPool,
     writer: writer::Writer,
+    /// None on SQLite.
+    cluster: Option<std::sync::Arc<cluster::Cluster>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -62,6 +66,12 @@ pub enum Error {
     Record(#[from] serde_json::Error),
     #[error("the database is closed")]
     Closed,
+    #[error("the connection to the database is lost")]
+    Unreachable,
+    #[error("another server has taken the run over")]
+    Fenced,
+    #[error("the job queue failed: {0}")]
+    Jobs(String),
 }
 
 impl Error {

@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use sqlx::any::AnyPoolOptions;
-use sqlx::{AnyConnection, Connection, Executor};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
 
 use crate::file::{copy_beside, sync_folder_of};
 use crate::sql::sql;
-use crate::writer::{Db, Writer};
+use crate::writer::{Db, Link, Writer};
 use crate::{Error, Result, Store};
 
 /// Format version `n` is the first `n` of these. A released one never changes.
-const MIGRATIONS: &[&str] = &[concat!(
+pub(crate) const MIGRATIONS: &[&str] = &[concat!(
     include_str!("../migrations/1/flows.sql"),
     include_str!("../migrations/1/registry.sql"),
     include_str!("../migrations/1/nonces.sql"),
@@ -31,6 +31,16 @@ const WRITER_SETUP: &str = "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mod
 pub enum OpenError {
     #[error("it has format version {0}, and this Hawker reads up to {max}: upgrade Hawker", max = MIGRATIONS.len())]
     Newer(usize),
+    #[error("it has an older format: start this Hawker on it once, which upgrades it")]
+    Older,
+    #[error("a server has used it already: give an empty database")]
+    NotEmpty,
+    #[error("{0}")]
+    Unreachable(sqlx::Error),
+    #[error("its encoding is {0}: create the database with ENCODING 'UTF8'")]
+    Encoding(String),
+    #[error("its job queue cannot be set up, which needs the right to create schemas: {0}")]
+    Jobs(String),
     #[error("it was made with another master key")]
     WrongMasterKey,
     #[error("it is not a Hawker database")]
@@ -69,7 +79,8 @@ impl Store {
             migrate(&mut db, migrations, version, key_check).await?;
         }
         let readers = AnyPoolOptions::new().max_connections(READERS).test_before_acquire(false);
-        Ok(Self { readers: readers.connect_lazy(&address(file, "ro")?)?, writer: Writer::spawn(db) })
+        let readers = readers.connect_lazy(&address(file, "ro")?)?;
+        Ok(Self { readers, writer: Writer::spawn(Link::new(db, None)), cluster: None })
     }
 
     pub async fn ping(&self) -> Result<()> {
@@ -84,6 +95,9 @@ impl Store {
     pub async fn close(&self) {
         self.readers.close().await;
         self.writer.close().await;
+        if let Some(cluster) = &self.cluster {
+            cluster.close().await;
+        }
     }
 }
 
@@ -111,6 +125,10 @@ pub(crate) async fn inspect(file: &Path, key_check: &str) -> Result<usize, OpenE
 
 async fn read_version(db: &mut Db, key_check: &str) -> Result<usize, OpenError> {
     let tables: Vec<String> = sql!("SELECT name FROM sqlite_master").all(&mut *db, |row| row.get("name")).await?;
+    version_with(db, &tables, key_check).await
+}
+
+pub(crate) async fn version_with(db: &mut Db, tables: &[String], key_check: &str) -> Result<usize, OpenError> {
     if tables.is_empty() {
         return Ok(0);
     }
@@ -140,10 +158,15 @@ async fn keep_copy(db: &mut Db, file: &Path, version: usize) -> Result<(), OpenE
     Ok(())
 }
 
-async fn migrate(db: &mut Db, migrations: &[&'static str], version: usize, key_check: &str) -> Result<()> {
+pub(crate) async fn migrate(
+    db: &mut Db,
+    migrations: &[impl AsRef<str>],
+    version: usize,
+    key_check: &str,
+) -> Result<()> {
     let mut transaction = db.begin().await?;
     for migration in &migrations[version..] {
-        transaction.execute(*migration).await?;
+        transaction.execute(AssertSqlSafe(migration.as_ref())).await?;
     }
     sql!(
         "INSERT INTO meta (name, value) VALUES ('format', $1), ('key_check', $2)

@@ -6,6 +6,7 @@ use hawker_flow::RunError;
 use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
 
+use crate::cluster::forget_live_steps;
 use crate::payments::{after_giving_up, before_cutting_off};
 use crate::sql::{Row, Statement, json, params, sql};
 use crate::writer::Insert;
@@ -81,7 +82,8 @@ impl Store {
     /// Fails an unfinished run without reading it. Its journal stays, for a resume.
     pub async fn give_up_run(&self, run: &RunId, error: &RunError, now: Timestamp) -> Result<()> {
         let give_up = sql!(AssertSqlSafe(format!("{GIVE_UP} AND id = $3")), json(error)?, now, run);
-        self.writer.run_all(vec![give_up, after_giving_up(run, &error.code, now), forget_progress(run)]).await
+        let writes = [give_up, after_giving_up(run, &error.code, now)];
+        self.writer.run_all(writes.into_iter().chain(self.forget_progress(run)).collect()).await
     }
 
     /// Gives their number.
@@ -89,19 +91,21 @@ impl Store {
         let failed = self.writer.change(sql!(GIVE_UP, json(error)?, now), move |db, fail| {
             Box::pin(async move {
                 sql!("DELETE FROM recoveries").run(&mut *db).await?;
+                sql!("DELETE FROM live_steps").run(&mut *db).await?;
                 before_cutting_off(now).run(&mut *db).await?;
                 fail.clone().run(db).await
             })
         });
         failed.await
     }
+
+    pub(crate) fn forget_progress(&self, run: &RunId) -> impl Iterator<Item = Statement> + use<> {
+        let live_steps = self.is_shared().then(|| forget_live_steps(run));
+        [sql!("DELETE FROM recoveries WHERE run_id = $1", run)].into_iter().chain(live_steps)
+    }
 }
 
-pub(crate) fn forget_progress(run: &RunId) -> Statement {
-    sql!("DELETE FROM recoveries WHERE run_id = $1", run)
-}
-
-fn read_progress(row: &Row) -> Result<Progress> {
+pub(crate) fn read_progress(row: &Row) -> Result<Progress> {
     Ok(Progress {
         ran: Duration::from_millis(row.get::<Option<i64>>("ran_ms")?.unwrap_or(0).unsigned_abs()),
         crashes: row.get::<Option<_>>("crashes")?.unwrap_or(0),

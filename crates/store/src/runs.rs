@@ -8,7 +8,6 @@ use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
 
 use crate::claims::{self, Claim, Earlier};
-use crate::recoveries::forget_progress;
 use crate::sql::{Param, Row, Statement, optional_json, params, run_each, sql};
 use crate::state::state_writes;
 use crate::writer::Insert;
@@ -16,14 +15,14 @@ use crate::{AgentId, Result, RunId, Store, WorkspaceId};
 
 const INSERT_RUN: Insert = Insert {
     head: "INSERT INTO runs (id, workspace_id, agent_id, version, flow_id, program, trigger_node, dry_run, started_at,
-        input, event, alert, status, cost, ended_at, error, fatal_effects, result, steps) VALUES",
+        input, event, alert, hops, status, cost, ended_at, error, fatal_effects, result, steps) VALUES",
     tail: "",
 };
 
 /// An unfinished run's cost is still in its journal.
 const SUMMARY_COLUMNS: &str =
     "id, workspace_id, agent_id, version, flow_id, program, trigger_node, dry_run, started_at,
-    event, alert, status, ended_at, error, CASE WHEN status = 'running'
+    event, alert, hops, status, ended_at, error, CASE WHEN status = 'running'
     THEN (SELECT CAST(COALESCE(SUM(attempts.cost), 0) AS BIGINT) FROM attempts WHERE run_id = runs.id)
     ELSE runs.cost END AS cost";
 
@@ -41,6 +40,8 @@ pub struct RunHead {
     pub event: Option<WebhookEvent>,
     /// If it fails, its `onError` flow has yet to start.
     pub alert: bool,
+    /// How many calls between agents led to it.
+    pub hops: u32,
     pub dry_run: bool,
     pub started_at: Timestamp,
 }
@@ -74,6 +75,8 @@ pub struct RunOrigin {
     pub summary: RunSummary,
     pub fatal_effects: Vec<String>,
     pub input: Value,
+    /// Rises whenever it is resumed.
+    pub epoch: i64,
 }
 
 #[derive(Clone, Debug)]
@@ -120,16 +123,34 @@ impl Store {
     }
 
     pub async fn end_run(&self, id: &RunId, end: &RunEnd) -> Result<()> {
-        self.writer.run_all(end_writes(id, end)?).await
+        let writer = if end.state.is_empty() { self.writer.out_of_turn() } else { self.writer.clone() };
+        writer.run_all(self.end_writes(id, end)?).await
     }
 
-    /// Makes an ended run unfinished again, and sets aside the attempts at `paths`.
-    pub async fn reopen_run(&self, id: &RunId, paths: &[String]) -> Result<()> {
+    pub(crate) fn end_writes(&self, id: &RunId, end: &RunEnd) -> Result<Vec<Statement>> {
+        let text = "UPDATE runs SET status = $1, cost = $2, ended_at = $3, error = $4, fatal_effects = $5, result = $6,
+            steps = $7 WHERE id = $8";
+        let mut writes = vec![Statement::new(text, [end_params(Some(end))?, params![id]].concat())];
+        writes.extend(self.forget_progress(id));
+        if end.status == RunStatus::Done {
+            // It can never be replayed now, and its steps hold what the journal did.
+            writes.push(sql!("DELETE FROM attempts WHERE run_id = $1", id));
+            writes.splice(..0, state_writes(id, &end.state));
+        }
+        Ok(writes)
+    }
+
+    /// Makes an ended run unfinished again, if it is still at `epoch`, and sets aside the attempts at `paths`.
+    pub async fn reopen_run(&self, id: &RunId, epoch: i64, paths: &[String]) -> Result<()> {
+        let reopen =
+            "UPDATE runs SET status = 'running', cost = 0, ended_at = NULL, error = NULL, fatal_effects = NULL,
+            result = NULL, steps = NULL, job = NULL, cancelling = 0, epoch = $2 + 1 WHERE id = $1 AND epoch = $2";
         let set_aside = "UPDATE attempts SET reopened = 1 WHERE run_id = $1 AND path = $2";
-        let writes: Vec<_> = paths.iter().map(|path| sql!(set_aside, id, path)).chain([forget_progress(id)]).collect();
-        let reopened = self.writer.change((set_end(id, None)?, writes), |db, (reopen, writes)| {
+        let writes: Vec<_> =
+            paths.iter().map(|path| sql!(set_aside, id, path)).chain(self.forget_progress(id)).collect();
+        let reopened = self.writer.change((sql!(reopen, id, epoch), writes), |db, (reopen, writes)| {
             Box::pin(async move {
-                // It was pruned just now. Going on without its journal would repeat its effects.
+                // It was pruned or resumed just now. Going on from the journal that was read would repeat effects.
                 if reopen.clone().run(&mut *db).await? == 0 {
                     return Err(sqlx::Error::RowNotFound.into());
                 }
@@ -157,9 +178,14 @@ impl Store {
     }
 
     pub async fn run_origin(&self, id: &RunId) -> Result<Option<RunOrigin>> {
-        self.read_run(id, ", fatal_effects, input", |row| {
+        self.read_run(id, ", fatal_effects, input, epoch", |row| {
             let fatal_effects = row.json::<Option<_>>("fatal_effects")?.unwrap_or_default();
-            Ok(RunOrigin { summary: read_summary(row)?, fatal_effects, input: row.get("input")? })
+            Ok(RunOrigin {
+                summary: read_summary(row)?,
+                fatal_effects,
+                input: row.get("input")?,
+                epoch: row.get("epoch")?,
+            })
         })
         .await
     }
@@ -193,29 +219,13 @@ fn run_row(head: &RunHead, input: &Value, end: Option<&RunEnd>) -> Result<Vec<Pa
     let RunHead { id, workspace_id, agent_id, version, flow_id, program, trigger, dry_run, started_at, .. } = head;
     let mut row =
         params![id, workspace_id, agent_id, *version, flow_id, &**program, trigger, *dry_run, *started_at, input];
-    row.extend(params![optional_json(head.event.as_ref())?, head.alert]);
+    row.extend(params![optional_json(head.event.as_ref())?, head.alert, head.hops]);
     row.extend(end_params(end)?);
     Ok(row)
 }
 
 pub(crate) fn new_run(head: &RunHead, input: &Value, end: Option<&RunEnd>) -> Result<Statement> {
-    Ok(INSERT_RUN.statement(&[&run_row(head, input, end)?]))
-}
-
-pub(crate) fn end_writes(id: &RunId, end: &RunEnd) -> Result<Vec<Statement>> {
-    let mut writes = vec![set_end(id, Some(end))?, forget_progress(id)];
-    if end.status == RunStatus::Done {
-        // It can never be replayed now, and its steps hold what the journal did.
-        writes.push(sql!("DELETE FROM attempts WHERE run_id = $1", id));
-        writes.splice(..0, state_writes(id, &end.state));
-    }
-    Ok(writes)
-}
-
-fn set_end(id: &RunId, end: Option<&RunEnd>) -> Result<Statement> {
-    let text = "UPDATE runs SET status = $1, cost = $2, ended_at = $3, error = $4, fatal_effects = $5, result = $6,
-        steps = $7 WHERE id = $8";
-    Ok(Statement::new(text, [end_params(end)?, params![id]].concat()))
+    Ok(INSERT_RUN.statement(&run_row(head, input, end)?))
 }
 
 fn end_params(end: Option<&RunEnd>) -> Result<Vec<Param>> {
@@ -250,6 +260,7 @@ fn read_summary(row: &Row) -> Result<RunSummary> {
         trigger: row.get("trigger_node")?,
         event: row.json("event")?,
         alert: row.get("alert")?,
+        hops: row.get("hops")?,
         dry_run: row.get("dry_run")?,
         started_at: row.get("started_at")?,
     };

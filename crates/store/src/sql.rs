@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::{TryStream, TryStreamExt};
 use hawker_expr::Value;
 use hawker_flow::Usdc;
 use jiff::Timestamp;
@@ -39,6 +40,8 @@ impl Statement {
     fn query(self) -> sqlx::query::Query<'static, Any, AnyArguments> {
         self.params.into_iter().fold(sqlx::query(self.text), |query, param| match param {
             Param::Int(number) => query.bind(number),
+            // PostgreSQL's text cannot hold a NUL. JSON has it escaped, so only names and keys are touched.
+            Param::Text(Some(text)) if text.contains('\0') => query.bind(text.replace('\0', "\u{FFFD}")),
             Param::Text(text) => query.bind(text.as_deref()),
         })
     }
@@ -50,6 +53,10 @@ impl Statement {
 
     pub async fn all<T>(self, db: impl Executor<'_, Database = Any>, read: fn(&Row) -> Result<T>) -> Result<Vec<T>> {
         self.query().fetch_all(db).await?.into_iter().map(|row| read(&Row(row))).collect()
+    }
+
+    pub fn rows(self, db: &mut AnyConnection) -> impl TryStream<Ok = Row, Error = sqlx::Error> + Unpin {
+        self.query().fetch(db).map_ok(Row)
     }
 
     pub async fn first<T>(

@@ -2,14 +2,23 @@ use futures_util::future::join_all;
 use hawker_expr::Value;
 use hawker_flow::{Ending, Intent, Usdc};
 use jiff::{SignedDuration, Timestamp};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 use tempfile::TempDir;
 
 use super::*;
 
-async fn store() -> (Store, TempDir) {
+/// On the PostgreSQL that `TEST_POSTGRES_URL` names, if it is set.
+async fn store() -> (Store, Option<TempDir>) {
+    let Ok(server) = std::env::var("TEST_POSTGRES_URL") else { return on_sqlite().await };
+    let (name, mut db) = (format!("test_{}", random_hex::<8>()), PgConnection::connect(&server).await.unwrap());
+    db.execute(AssertSqlSafe(format!("CREATE DATABASE {name}"))).await.unwrap();
+    (Store::connect(&format!("{server}/{name}").parse().unwrap(), "key").await.unwrap(), None)
+}
+
+async fn on_sqlite() -> (Store, Option<TempDir>) {
     // The name needs escaping in a URL.
     let folder = TempDir::with_prefix("a b?c#%20é").unwrap();
-    (Store::open(&folder.path().join("hawker.db"), "key").await.unwrap(), folder)
+    (Store::open(&folder.path().join("hawker.db"), "key").await.unwrap(), Some(folder))
 }
 
 fn noon() -> Timestamp {
@@ -27,6 +36,7 @@ fn head(id: &str) -> RunHead {
         trigger: "start".into(),
         event: None,
         alert: false,
+        hops: 0,
         dry_run: false,
         started_at: noon(),
     }
@@ -66,7 +76,7 @@ async fn one_bad_write_does_not_fail_its_batch() {
 
 #[tokio::test]
 async fn commits_are_synced_to_a_write_ahead_log() {
-    let (store, _folder) = store().await;
+    let (store, _folder) = on_sqlite().await;
     let read =
         sql::sql!("SELECT journal_mode || '/' || synchronous AS modes FROM pragma_journal_mode, pragma_synchronous");
     let modes =
@@ -122,4 +132,29 @@ async fn a_replayed_signature_cannot_claim_new_keys() {
     store.insert_run(&head("first"), &Value::Null, None, &[claim("signature")]).await.unwrap();
     assert!(store.earlier_run(&[claim("signature"), claim("key")], noon()).await.unwrap().is_some());
     assert_eq!(store.earlier_run(&[claim("key")], noon()).await.unwrap(), None);
+}
+
+#[tokio::test]
+async fn any_text_can_be_asked_for_and_ids_sort_by_their_bytes() {
+    let (store, _folder) = store().await;
+    assert!(store.run(&"run_\0'".into()).await.unwrap().is_none());
+    let input = Value::from("\0 é 漢");
+    for id in ["run_a", "run_B", "run-c"] {
+        store.insert_run(&head(id), &input, None, &[]).await.unwrap();
+    }
+    let all = RunFilter { workspace: WorkspaceId::default(), agent: None, status: None, before: None, limit: 10 };
+    let listed: Vec<_> = store.runs(&all).await.unwrap().iter().map(|run| run.head.id.to_string()).collect();
+    assert_eq!(listed, ["run_a", "run_B", "run-c"]);
+    assert_eq!(store.run(&"run_a".into()).await.unwrap().unwrap().input, input);
+}
+
+#[test]
+fn a_database_url_is_shown_and_refused_without_its_password() {
+    let url: DatabaseUrl = "postgres://me:hunter2@db.example:6543/shop?sslmode=verify-full".parse().unwrap();
+    assert_eq!(format!("{url} {url:?}"), "db.example:6543/shop db.example:6543/shop");
+    let bad =
+        ["mysql://me:hunter2@db/x", "postgres://me:1/hunter2@db/x", "postgres://me:1#hunter2@db/x", "postgres:hunter2"];
+    for text in bad.into_iter().chain(["postgres://db/x?ssl_mode=hunter2", "postgres://db/x?sslmode=hunter2"]) {
+        assert!(!text.parse::<DatabaseUrl>().unwrap_err().contains("hunter2"), "{text}");
+    }
 }

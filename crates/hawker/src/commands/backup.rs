@@ -13,6 +13,9 @@ pub struct Args {
 }
 
 pub async fn run(Args { file }: Args, settings: &Settings) -> Result {
+    if settings.database_url.is_some() {
+        return Err(Failure::usage("HAWKER_DATABASE_URL is set, and this copies only SQLite: use pg_dump"));
+    }
     hawker_runtime::back_up(&settings.data, &file).await.map_err(Failure::new)?;
     print::line(format!("{} {}", style("Wrote").green(), plain(file.display())))?;
     print::line(format!(

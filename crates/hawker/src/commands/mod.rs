@@ -9,6 +9,7 @@ pub mod eval;
 pub mod init;
 pub mod launch;
 pub mod mcp;
+pub mod migrate;
 pub mod payments;
 pub mod restore;
 pub mod run;

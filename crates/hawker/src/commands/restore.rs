@@ -9,22 +9,37 @@ use crate::settings::Settings;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A file that `hawker backup` wrote
-    file: PathBuf,
+    /// A file that `hawker backup` wrote. With PostgreSQL, give none, and run this after pg_restore
+    file: Option<PathBuf>,
 }
 
 pub async fn run(Args { file }: Args, settings: &Settings) -> Result {
-    let restored = hawker_runtime::restore(&settings.runtime(), &file).await;
-    let Restored { failed_runs, replaced } = restored.map_err(|error| match error {
-        OpenError::File { path, cause } if path == file => Failure::unreadable(&path, cause),
+    let failure = |error| match error {
+        OpenError::File { path, cause } if Some(&path) == file.as_ref() => Failure::unreadable(&path, cause),
         OpenError::MalformedMasterKey(_) => Failure::usage(error),
         _ => Failure::new(error),
-    })?;
-    let (file, data) = (plain(file.display()), plain(settings.data.display()));
-    print::line(format!("{} {file} into {data}", style("Restored").green()))?;
-    if let Some(folder) = replaced {
-        print::line(format!("The database that was there is now in {}", plain(folder.display())))?;
-    }
+    };
+    let failed_runs = match (&file, &settings.database_url) {
+        (Some(file), None) => {
+            let Restored { failed_runs, replaced } =
+                hawker_runtime::restore(&settings.runtime(), file).await.map_err(failure)?;
+            let (file, data) = (plain(file.display()), plain(settings.data.display()));
+            print::line(format!("{} {file} into {data}", style("Restored").green()))?;
+            if let Some(folder) = replaced {
+                print::line(format!("The database that was there is now in {}", plain(folder.display())))?;
+            }
+            failed_runs
+        }
+        (None, Some(url)) => {
+            let failed_runs = hawker_runtime::settle_restored(&settings.runtime()).await.map_err(failure)?;
+            print::line(format!("Servers can start on {} now", plain(url)))?;
+            failed_runs
+        }
+        (None, None) => return Err(Failure::usage("name the file that `hawker backup` wrote")),
+        (Some(_), Some(_)) => {
+            return Err(Failure::usage("HAWKER_DATABASE_URL is set: use pg_restore, then run this without a file"));
+        }
+    };
     if failed_runs > 0 {
         let runs = print::count(failed_runs as usize, "unfinished run");
         print::line(format!("{runs} may have gone on after the backup, and failed with outcome_unknown"))?;

@@ -76,6 +76,9 @@ impl Settings {
     pub fn runtime(&self) -> hawker_runtime::Config {
         hawker_runtime::Config {
             data: self.data.clone(),
+            database_url: self.database_url.clone(),
+            role: self.role,
+            takeover_after: self.takeover_after,
             admin_key: self.admin_key.clone(),
             master_key: self.master_key.clone(),
             egress_allow: self.egress_allow.clone(),

@@ -7,8 +7,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use hawker_runtime::RegistryMode;
-use hawker_x402::Wallet;
+use hawker_runtime::{RegistryMode, Role};
 use ipnet::IpNet;
 use jiff::{Span, SpanRelativeTo};
 use secrecy::SecretString;
@@ -51,7 +50,7 @@ pub fn endpoint(text: &str) -> Read<Option<Url>> {
     }
 }
 
-pub fn wallet(text: &str) -> Read<Option<Wallet>> {
+pub fn optional<T: FromStr<Err: Display>>(text: &str) -> Read<Option<T>> {
     (!text.is_empty()).then(|| parsed(text)).transpose()
 }
 
@@ -113,6 +112,15 @@ pub fn registry_mode(text: &str) -> Read<RegistryMode> {
         "closed" => Ok(RegistryMode::Closed),
         "off" => Ok(RegistryMode::Off),
         _ => Err("use open, closed or off".into()),
+    }
+}
+
+pub fn role(text: &str) -> Read<Role> {
+    match text.to_ascii_lowercase().as_str() {
+        "all" => Ok(Role::All),
+        "api" => Ok(Role::Api),
+        "worker" => Ok(Role::Worker),
+        _ => Err("use all, api or worker".into()),
     }
 }
 

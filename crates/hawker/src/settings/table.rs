@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use hawker_egress::Allowlist;
 use hawker_flow::{Services, Usdc};
-use hawker_runtime::RegistryMode;
+use hawker_runtime::{DatabaseUrl, RegistryMode, Role};
 use hawker_x402::{Network, Wallet};
 use ipnet::IpNet;
 use secrecy::SecretString;
@@ -20,7 +20,8 @@ use crate::logging::LogFormat;
 
 // The commands that heed a setting.
 const SERVER: &[&str] = &["serve"];
-const DECRYPTERS: &[&str] = &["serve", "restore"];
+const DECRYPTERS: &[&str] = &["serve", "restore", "migrate"];
+const DATABASE_USERS: &[&str] = &["serve", "backup", "restore"];
 const RUNNERS: &[&str] = &["serve", "run"];
 const CHECKERS: &[&str] = &["serve", "run", "check"];
 const PAYERS: &[&str] = &["serve", "run", "call"];
@@ -44,6 +45,7 @@ const DATA_USERS: &[&str] = &[
     "send",
     "backup",
     "restore",
+    "migrate",
 ];
 
 /// The one setting whose bad value gives way to its default.
@@ -80,8 +82,14 @@ settings! {
     listen: SocketAddr = ("HAWKER_LISTEN", "127.0.0.1:4020", read::address, SERVER);
     /// The base of every URL that Hawker hands out, path prefix included. Unset, it follows the listen address.
     public_url: Option<Url> = ("HAWKER_PUBLIC_URL", "", read::base_url, SERVER);
-    /// The folder for the database and the key files. One server to a folder.
+    /// The folder for the database and the key files. With SQLite, one server to a folder.
     data: PathBuf = ("HAWKER_DATA", "./hawker-data", read::parsed, DATA_USERS);
+    /// A `postgres://` URL, for a database that several servers share. Unset, it is SQLite in the data folder.
+    database_url: Option<DatabaseUrl> = ("HAWKER_DATABASE_URL", "", read::optional, DATABASE_USERS);
+    /// With PostgreSQL: `api` only answers requests, `worker` only takes runs, and `all` does both.
+    role: Role = ("HAWKER_ROLE", "all", read::role, SERVER);
+    /// With PostgreSQL: how long a silent server keeps its runs.
+    takeover_after: Duration = ("HAWKER_TAKEOVER_AFTER", "30s", read::duration, SERVER);
     /// The key of the `default` workspace. Unset, it is `admin.key` in the data folder.
     admin_key: Option<SecretString> = ("HAWKER_ADMIN_KEY", "", read::key, SERVER_AND_OWNERS);
     /// 64 hex digits that encrypt stored secrets. Unset, it is `master.key` in the data folder.
@@ -116,7 +124,7 @@ settings! {
     client_timeout: Duration = ("HAWKER_CLIENT_TIMEOUT", "30s", read::duration, SERVER);
     /// How long finished runs are kept, or `off` for no limit of age.
     retention: Option<Duration> = ("HAWKER_RETENTION", "14d", read::duration_or_off, SERVER);
-    /// The size of the database past which the oldest runs are deleted early.
+    /// The size of a SQLite database past which the oldest runs are deleted early.
     retention_size: u64 = ("HAWKER_RETENTION_SIZE", "5GB", read::size, SERVER);
     /// The most that one run may spend.
     run_cost_ceiling_usdc: Usdc = ("RUN_COST_CEILING_USDC", "5", read::parsed, CHECKERS);
@@ -131,7 +139,7 @@ settings! {
     /// A JSON-RPC node of the chain, to ask what happened to a payment.
     chain_rpc_url: Option<Url> = ("HAWKER_CHAIN_RPC_URL", "", read::endpoint, SERVER);
     /// The private key that the `default` workspace's flows, `hawker run` and `hawker call` pay with.
-    wallet_key: Option<Wallet> = ("HAWKER_WALLET_KEY", "", read::wallet, PAYERS);
+    wallet_key: Option<Wallet> = ("HAWKER_WALLET_KEY", "", read::optional, PAYERS);
     /// `off`, `error`, `warn`, `info`, `debug` or `trace`.
     log: LevelFilter = ("HAWKER_LOG", "info", read::level, RUNNERS);
     /// `text`, or `json` for one object a line.

@@ -3,6 +3,7 @@
 mod api;
 mod automation;
 mod cli;
+mod cluster;
 mod durability;
 mod models;
 mod payments;

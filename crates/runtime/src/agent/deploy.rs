@@ -58,11 +58,12 @@ impl Runtime {
         let program = Arc::new(tokio::task::spawn_blocking(compile).await.map_err(Error::internal)??);
         let file = DeployedFile { launched: Some(fingerprint(&program)), ..before.clone() };
         let workspace = WorkspaceId::default();
+        let changing = self.begin_change_of_agent(&workspace, program.id()).await?;
         let agent = self.agents.read().of_flow(&workspace, program.id());
         let deployed = match agent {
             Some(agent) if file == before => return self.standing(agent, &program).await,
             Some(agent) if self.is_launched(&agent, &program, &before).await? => self.standing(agent, &program).await?,
-            _ => Deployed::Live(self.launch_program(&workspace, program.clone(), Launch::default()).await?),
+            _ => Deployed::Live(self.launch_program(&changing, &workspace, program.clone(), Launch::default()).await?),
         };
         // A failure here must not lose a new secret. The next deploy finds the flow launched, and notes it then.
         if let Err(error) = self.store.note_deployed(program.id(), &file).await {

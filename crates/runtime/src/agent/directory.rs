@@ -35,9 +35,11 @@ impl Directory {
     pub fn put(&mut self, mut agent: Agent) -> Arc<Agent> {
         if let Some(before) = self.by_id.get(agent.id()) {
             agent.slots = before.slots.clone();
-            if !before.record.withdrawn {
-                self.by_slug.remove(before.slug());
-                self.by_audience.entry(audience(before)).or_default().remove(before.slug());
+            // The news that another agent has the slug can come first.
+            for agents in [&mut self.by_slug, self.by_audience.entry(audience(before)).or_default()] {
+                if agents.get(before.slug()).is_some_and(|holder| holder.id() == before.id()) {
+                    agents.remove(before.slug());
+                }
             }
         }
         let agent = Arc::new(agent);

@@ -8,6 +8,7 @@ use secrecy::SecretString;
 use tokio::sync::OnceCell;
 
 use super::{Agent, unknown_agent};
+use crate::peers::Changing;
 use crate::{Error, Result, Runtime};
 
 pub struct Launched {
@@ -22,16 +23,16 @@ impl Runtime {
     /// Freezes the saved flow as its agent's next version.
     pub async fn launch(&self, workspace: &WorkspaceId, flow_id: &str, settings: Launch) -> Result<Launched> {
         let program = self.compile_draft(workspace, flow_id).await?;
-        self.launch_program(workspace, program, settings).await
+        self.launch_program(&self.begin_change_of_agent(workspace, flow_id).await?, workspace, program, settings).await
     }
 
     pub(super) async fn launch_program(
         &self,
+        _: &Changing<'_>,
         workspace: &WorkspaceId,
         program: Arc<Program>,
         given: Launch,
     ) -> Result<Launched> {
-        let _changing = self.changing.lock().await;
         let before = self.agents.read().of_flow(workspace, program.id());
         let newest = match &before {
             Some(agent) => self.versions(agent).await?.first().map_or(0, |newest| newest.version),
@@ -124,7 +125,7 @@ impl Runtime {
         agent: &Agent,
         change: impl FnOnce(&mut AgentRecord) -> Result<T>,
     ) -> Result<(Arc<Agent>, T)> {
-        let _changing = self.changing.lock().await;
+        let _changing = self.begin_change_of_agent(agent.workspace(), agent.flow_id()).await?;
         let current = self.agents.read().live(agent.id().as_str()).ok_or_else(unknown_agent)?;
         let mut record = AgentRecord { updated_at: self.now(), ..current.record.clone() };
         let output = change(&mut record)?;

@@ -18,6 +18,7 @@ pub use deploy::Deployed;
 pub(crate) use directory::Directory;
 pub use launch::Launched;
 
+use crate::peers::InTurn;
 use crate::vault::Vault;
 use crate::webhook::WebhookKeys;
 use crate::{Config, Error, Result, Runtime};
@@ -65,7 +66,13 @@ impl Agent {
             on_error: given.on_error.clone(),
         };
         let slots = Arc::new(Semaphore::new(config.max_runs_per_agent.min(Semaphore::MAX_PERMITS)));
-        Ok(Self { settings, webhook_keys: WebhookKeys::open(&record, vault)?.into(), slots, record, program: OnceCell::new() })
+        Ok(Self {
+            settings,
+            webhook_keys: WebhookKeys::open(&record, vault)?.into(),
+            slots,
+            record,
+            program: OnceCell::new(),
+        })
     }
 
     /// Whether strangers pay for a call: it has a price, and is not in preview.
@@ -128,6 +135,25 @@ impl Runtime {
     /// Compiled on first use, so that a server with many agents starts at once.
     pub async fn program(&self, agent: &Agent) -> Result<Arc<Program>> {
         agent.program.get_or_try_init(|| self.thaw(&agent.record.program)).await.cloned()
+    }
+
+    /// Takes a flow's agent from the database, where another server may have changed it.
+    pub(crate) async fn reload_agent(
+        &self,
+        _: &InTurn<'_>,
+        workspace: &WorkspaceId,
+        flow_id: &str,
+    ) -> Result<Option<Arc<Agent>>> {
+        let Some(record) = self.store.agent_of_flow(workspace, flow_id).await? else { return Ok(None) };
+        self.adopt_agent(record).await.map(Some)
+    }
+
+    pub(crate) async fn adopt_agent(&self, record: AgentRecord) -> Result<Arc<Agent>> {
+        let before = self.agents.read().with_id(&record.id).filter(|before| before.record.program == record.program);
+        let program = OnceCell::new_with(before.and_then(|before| before.program.get().cloned()));
+        let agent = Agent { program, ..Agent::new(record, &self.vault, &self.config)? };
+        self.load_issued_secret(&agent).await?;
+        Ok(self.agents.write().put(agent))
     }
 
     /// Newest first.

@@ -47,7 +47,7 @@ impl RunHost<'_> {
             valid_before: Timestamp::from_second(offer.valid_before(now) as i64).unwrap_or(now),
         };
         // A write that failed may have been committed, and giving up would list a payment that was never sent.
-        let first = self.until_stored(|| runtime.store.begin_purchase(&purchase)).await;
+        let first = self.until_stored(|| self.store.begin_purchase(&purchase)).await;
         if (&first.payer, &first.recipient, first.amount) != (&purchase.payer, &purchase.recipient, purchase.amount) {
             let message = format!("this step already signed with the wallet {}; put that key back", first.payer);
             return Err(Failure::new("wallet_changed", message));
@@ -68,7 +68,7 @@ impl Market for RunHost<'_> {
 
     fn record<'a>(&'a self, proof: &'a Proof, sent: Result<&'a HttpReply, &'a Failure>) -> BoxFuture<'a, ()> {
         Box::pin(async move {
-            let (store, run, nonce) = (&self.runtime.store, &self.plan.head.id, Hash::from(proof.nonce).to_string());
+            let (store, run, nonce) = (self.store, &self.plan.head.id, Hash::from(proof.nonce).to_string());
             let written = match sent.map(|reply| Receipt::from_headers(&reply.headers)).map_err(|it| it.delivery) {
                 Ok(Some(Receipt { transaction })) => {
                     let transaction = transaction.map(|hash| hash.to_string());
@@ -89,7 +89,7 @@ impl Market for RunHost<'_> {
     }
 
     fn hops(&self) -> u32 {
-        self.plan.hops
+        self.plan.head.hops
     }
 
     fn registry(&self, route: Route, headers: HeaderMap, json: String) -> BoxFuture<'_, Result<HttpReply, Failure>> {

@@ -92,11 +92,12 @@ impl Runtime {
             trigger: program.trigger(TriggerKind::Input).ok_or_else(no_handler)?.into(),
             event: None,
             alert: false,
+            hops: 0,
             started_at: self.now(),
             ..failed.head
         };
         let claims = vec![self.duty_claim(&Duty::Alert { failed: id.clone() })];
-        self.begin(Plan { head, program, input: input.into(), sale: None, hops: 0 }, claims, true).await.map(drop)
+        self.begin(Plan { head, program, input: input.into(), sale: None }, claims, true).await.map(drop)
     }
 
     /// A full server or a database that is away leaves the duty for the next second.

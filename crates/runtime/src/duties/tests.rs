@@ -44,7 +44,7 @@ impl Timer {
         self.set(time.parse().unwrap());
         let looks = (0..3).map(async |_| tokio::try_join!(self.runtime.fire_schedules(), self.runtime.start_alerts()));
         try_join_all(looks).await.unwrap();
-        while self.runtime.runs.free_slots() < self.runtime.config.max_runs {
+        while self.runtime.runs.free_places(false) < self.runtime.config.max_runs {
             tokio::time::sleep(Duration::from_millis(2)).await;
         }
     }
@@ -69,7 +69,8 @@ impl Timer {
     /// Leaves the newest run as a crash would.
     async fn unfinish(&self) -> hawker_store::RunId {
         let id = self.runs("job").await.pop().unwrap().summary.head.id;
-        self.runtime.store.reopen_run(&id, &[]).await.unwrap();
+        let epoch = self.runtime.store.run_origin(&id).await.unwrap().unwrap().epoch;
+        self.runtime.store.reopen_run(&id, epoch, &[]).await.unwrap();
         id
     }
 }

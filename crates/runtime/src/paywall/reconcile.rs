@@ -35,6 +35,9 @@ impl Runtime {
     }
 
     async fn reconcile_due(self: &Arc<Self>, started: Timestamp, places: &Arc<Semaphore>) -> hawker_store::Result<()> {
+        // On a shared database, whoever was settling it has the takeover time to finish.
+        let may_be_busy = self.store.is_shared() && self.now() < started + self.config.takeover_after;
+        let started = if may_be_busy { Timestamp::MIN } else { started };
         for sale in self.store.due_sales(self.now(), started, places.available_permits() as u32).await? {
             let Ok(place) = places.clone().try_acquire_owned() else { break };
             if self.store.begin_reconciling(&sale, self.now(), self.settlement_overdue_at()).await? {

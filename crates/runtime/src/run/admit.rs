@@ -145,7 +145,8 @@ impl Runtime {
     /// A run without effects leaves no trace until it is recorded, so one row and one commit will do.
     async fn run_then_record(self: Arc<Self>, plan: Plan, mut leg: Leg, claims: Vec<Claim>) -> Result<Started> {
         let _slots = std::mem::take(&mut leg.slots);
-        let (known, end) = RunHost { runtime: &self, plan: &plan, live: &Live::default() }.execute(leg).await;
+        let (known, end) =
+            RunHost { runtime: &self, store: &self.store, plan: &plan, live: &Live::default() }.execute(leg).await;
         match self.store.insert_run(&plan.head, &plan.input, Some(&end), &claims).await? {
             Some(earlier) => self.repeat_of(earlier).await,
             None => Ok(Started::of(self, known)),
@@ -171,7 +172,7 @@ impl Runtime {
             Err(error) => drop(accept.send(Err(error))),
             Ok(hold) => {
                 accept.send(Ok(Started::running(&self, id, dry_run, Some(hold.live.clone())))).ok();
-                hold.complete(plan, leg).await;
+                hold.carry_out(plan, leg).await;
             }
         }
     }

@@ -18,9 +18,13 @@ impl Runtime {
         if matches!(self.owned_run(workspace, id).await?.status, RunStatus::Done | RunStatus::Error) {
             return Err(ended());
         }
-        let live = match Hold::take(self, id) {
-            Ok(hold) => self.cancel_idle(hold, id).await?,
-            Err(live) => Some(live),
+        let live = if self.store.is_shared() {
+            self.cancel_anywhere(id).await.map(|()| None)?
+        } else {
+            match Hold::take(self, id) {
+                Ok(hold) => self.cancel_idle(hold, id).await?,
+                Err(live) => Some(live),
+            }
         };
         live.iter().for_each(|live| live.cancel.cancel());
         let run = self.wait_for_end(id, live, true).await?;
@@ -28,7 +32,7 @@ impl Runtime {
     }
 
     /// An unfinished run that no one executes is started already cancelled, so that it ends as any other does.
-    async fn cancel_idle(&self, hold: Hold, id: &RunId) -> Result<Option<Arc<super::Live>>> {
+    pub(super) async fn cancel_idle(&self, hold: Hold, id: &RunId) -> Result<Option<Arc<super::Live>>> {
         let stored = self.origin(id).await?;
         if stored.summary.status != RunStatus::Running {
             return Ok(None);
@@ -61,12 +65,12 @@ impl Runtime {
             return Err(Error::conflict("not_resumable", message));
         }
         check_resumable(stored.summary.error.as_ref(), retry_unknown)?;
-        let fatal_effects = std::mem::take(&mut stored.fatal_effects);
+        let (fatal_effects, epoch) = (std::mem::take(&mut stored.fatal_effects), stored.epoch);
         let plan = self.plan_of(stored).await?;
         let mut leg = self.admit(&plan).await?;
         leg.journal = self.store.journal(id).await?;
         let mut reopened = paths_to_reopen(&leg.journal, &fatal_effects, retry_unknown);
-        let hold = match self.store.reopen_run(id, &reopened).await {
+        let hold = match self.store.reopen_run(id, epoch, &reopened).await {
             Ok(()) => hold,
             Err(error) => hold.despite(error, &mut leg).await?,
         };
@@ -75,15 +79,16 @@ impl Runtime {
             attempt.reopened |= reopened.binary_search(&attempt.intent.path).is_ok();
         }
         let started = Started::running(self, id.clone(), plan.head.dry_run, Some(hold.live.clone()));
-        self.runs.tasks.spawn(hold.complete(plan, leg));
+        self.runs.tasks.spawn(hold.carry_out(plan, leg));
         Ok(started)
     }
 
     pub(super) async fn plan_of(&self, stored: RunOrigin) -> Result<Plan> {
         let head = stored.summary.head;
+        self.catch_up_with(&head).await?;
         let program = self.program_of(&head).await?;
         let sale = self.store.sale_of_run(&head.id).await?;
-        Ok(Plan { head, program, input: stored.input, hops: 0, sale })
+        Ok(Plan { head, program, input: stored.input, sale })
     }
 
     pub(crate) async fn program_of(&self, head: &RunHead) -> Result<Arc<Program>> {

@@ -102,13 +102,29 @@ impl History {
                 }
             }
         }
-        let stored = steps.into_iter().map(|(step, kept)| -> Stored<_, _, _> {
-            let output = (kept == Kept::Here).then_some(&step.output);
-            let started_ms = step.started_at.as_millisecond();
-            (&step.path, step.status, started_ms, step.duration_ms, step.cost_usdc, step.error.as_ref(), kept, output)
-        });
-        serde_json::to_string(&stored.collect::<Vec<_>>())
+        encode(steps.into_iter())
     }
+
+    /// The number of events, and those from `first` on.
+    pub fn encode_events(&self, first: usize) -> (usize, serde_json::Result<String>) {
+        let kept = |recorded: &RecordedStep| if recorded.output_omitted { Kept::Omitted } else { Kept::Here };
+        (self.events.len(), encode(self.events.iter().skip(first).map(|recorded| (&recorded.step, kept(recorded)))))
+    }
+}
+
+impl From<Vec<RecordedStep>> for History {
+    fn from(events: Vec<RecordedStep>) -> Self {
+        Self { events, ..Self::default() }
+    }
+}
+
+fn encode<'a>(steps: impl Iterator<Item = (&'a Step, Kept)>) -> serde_json::Result<String> {
+    let stored = steps.map(|(step, kept)| -> Stored<_, _, _> {
+        let output = (kept == Kept::Here).then_some(&step.output);
+        let started_ms = step.started_at.as_millisecond();
+        (&step.path, step.status, started_ms, step.duration_ms, step.cost_usdc, step.error.as_ref(), kept, output)
+    });
+    serde_json::to_string(&stored.collect::<Vec<_>>())
 }
 
 pub(super) fn decode(text: &str, input: &Value, result: &Value) -> serde_json::Result<Vec<RecordedStep>> {

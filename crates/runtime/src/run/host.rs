@@ -1,6 +1,7 @@
 //! Executing a run against the store and the network.
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -12,7 +13,7 @@ use hawker_flow::{
     Attempt, Ending, Failure, Host, HttpReply, HttpRequest, Intent, Market, Outcome, OverBudget, RunError, RunRequest,
     RunStatus, Secret, Services, Step, Usdc,
 };
-use hawker_store::{Budget, Payers, Progress, RunEnd, RunHead};
+use hawker_store::{Budget, Payers, Progress, RunEnd, RunHead, Store};
 use hawker_x402::Address;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
@@ -23,6 +24,8 @@ use crate::Runtime;
 
 /// How often a run records how long it has run, and so the most that a crash gives back to it.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
+/// How far behind the other servers' view of a run may be. A shorter run publishes nothing before its end.
+const PUBLISH_INTERVAL: Duration = Duration::from_millis(250);
 
 /// One stretch of a run: from its start, a resume or a recovery.
 pub(super) struct Leg {
@@ -36,36 +39,49 @@ pub(super) struct Leg {
 
 pub(crate) struct RunHost<'a> {
     pub runtime: &'a std::sync::Arc<Runtime>,
+    pub store: &'a Store,
     pub plan: &'a Plan,
     pub(super) live: &'a Live,
 }
 
 impl Hold {
-    /// Takes a run that is on disk to its end, unless the server stops first.
+    /// Takes a run that is on disk to its end, unless the server stops or loses the run first.
     pub async fn complete(mut self, plan: Plan, mut leg: Leg) {
         let _slots = std::mem::take(&mut leg.slots);
-        let host = RunHost { runtime: &self.runtime, plan: &plan, live: &self.live };
-        let progress = leg.progress;
-        let (object, end) = tokio::select! {
-            biased;
-            ended = host.execute(leg) => ended,
-            () = self.keep_time_until_hand_over(progress) => return,
+        let (host, progress) = (self.host(&plan), leg.progress);
+        let run = async {
+            let (object, end) = tokio::select! {
+                biased;
+                ended = host.execute(leg) => ended,
+                () = self.keep_time_until_hand_over(progress) => return None,
+                never = host.publish_steps(), if self.store.is_shared() => match never {},
+            };
+            match &plan.sale {
+                Some(sale) => Box::pin(host.end_sale(sale, &end)).await,
+                None => host.until_stored(|| self.store.end_run(&plan.head.id, &end)).await,
+            }
+            Some(object)
         };
-        match &plan.sale {
-            Some(sale) => Box::pin(host.end_sale(sale, &end)).await,
-            None => host.until_stored(|| self.runtime.store.end_run(&plan.head.id, &end)).await,
+        let end = self.live.fenced.run_until_cancelled(run).await;
+        if end.is_none() {
+            tracing::warn!(run = %self.id, "another server has taken the run over");
         }
-        self.end = Some(object);
+        self.end = end.flatten();
+    }
+
+    pub fn host<'a>(&'a self, plan: &'a Plan) -> RunHost<'a> {
+        RunHost { runtime: &self.runtime, store: &self.store, plan, live: &self.live }
     }
 
     async fn keep_time_until_hand_over(&self, earlier: Progress) {
-        let (Runtime { store, runs, .. }, started) = (&*self.runtime, Instant::now());
+        let (hand_over, started) = (&self.runtime.runs.hand_over, Instant::now());
         loop {
-            let handed_over = tokio::time::timeout(PROGRESS_INTERVAL, runs.hand_over.cancelled()).await.is_ok();
+            let handed_over = tokio::time::timeout(PROGRESS_INTERVAL, hand_over.cancelled()).await.is_ok();
             let progress = Progress { ran: earlier.ran + started.elapsed(), handed_over, ..earlier };
             // The next one makes up for one that is lost.
-            store.save_progress(&self.id, progress).await.ok();
-            if handed_over {
+            if let Err(hawker_store::Error::Fenced) = self.store.save_progress(&self.id, progress).await {
+                self.live.fenced.cancel();
+            } else if handed_over {
                 return tracing::info!(run = %self.id, "the run is left to the next server");
             }
         }
@@ -103,6 +119,18 @@ impl RunHost<'_> {
         (object, RunEnd { status, cost, ended_at: self.runtime.now(), error, fatal_effects, result, steps, state })
     }
 
+    async fn publish_steps(&self) -> Infallible {
+        let mut published = 0;
+        loop {
+            tokio::time::sleep(PUBLISH_INTERVAL).await;
+            let (end, steps) = self.live.history.borrow().encode_events(published);
+            if let (true, Ok(steps)) = (end > published, steps) {
+                self.until_stored(|| self.store.publish_steps(&self.plan.head.id, end, &steps)).await;
+                published = end;
+            }
+        }
+    }
+
     /// Repeats a write until the store takes it. Going on without it could repeat an effect after a crash.
     pub async fn until_stored<T, F>(&self, write: impl Fn() -> F) -> T
     where
@@ -111,6 +139,10 @@ impl RunHost<'_> {
         let failed_before = AtomicBool::new(false);
         let stored = until_ok(Some(&self.plan.head.id), || async {
             let written = write().await;
+            if let Err(hawker_store::Error::Fenced) = written {
+                self.live.fenced.cancel();
+                std::future::pending::<()>().await;
+            }
             // One failure is not worth turning away those who wait.
             if written.is_ok() || failed_before.swap(true, Ordering::Relaxed) {
                 self.live.set_stalled(written.is_err());
@@ -129,7 +161,7 @@ impl Host for RunHost<'_> {
                 std::future::pending::<()>().await;
             }
             let payers = runtime.payers(head);
-            self.until_stored(|| runtime.store.begin_attempt(&head.id, intent, &payers, runtime.now())).await
+            self.until_stored(|| self.store.begin_attempt(&head.id, intent, &payers, runtime.now())).await
         })
     }
 
@@ -137,7 +169,7 @@ impl Host for RunHost<'_> {
         let Self { runtime, plan: Plan { head, .. }, .. } = self;
         Box::pin(async move {
             let payers = runtime.payers(head);
-            self.until_stored(|| runtime.store.finish_attempt(&head.id, intent, ending, &payers, runtime.now())).await;
+            self.until_stored(|| self.store.finish_attempt(&head.id, intent, ending, &payers, runtime.now())).await;
         })
     }
 

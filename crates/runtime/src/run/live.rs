@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use hawker_store::RunId;
+use hawker_store::{RunId, Store};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -14,6 +14,8 @@ use crate::Runtime;
 #[derive(Default)]
 pub(super) struct Live {
     pub cancel: CancellationToken,
+    /// Another server has taken the run over.
+    pub fenced: CancellationToken,
     pub history: watch::Sender<History>,
     pub phase: watch::Sender<Phase>,
 }
@@ -41,6 +43,10 @@ impl Live {
         });
     }
 
+    pub fn has_ended(&self) -> bool {
+        matches!(*self.phase.borrow(), Phase::Ended(_))
+    }
+
     pub async fn wait_for(&self, wanted: impl Fn(&Phase) -> bool) -> Phase {
         self.phase.subscribe().wait_for(wanted).await.map_or(Phase::Released, |phase| phase.clone())
     }
@@ -51,6 +57,8 @@ pub(super) struct Hold {
     pub runtime: Arc<Runtime>,
     pub live: Arc<Live>,
     pub id: RunId,
+    /// For the run's writes. On a shared database it carries the lease.
+    pub store: Store,
     /// Set once the run's end is on disk, and told to those who wait when the hold is dropped.
     pub end: Option<RunObject>,
 }
@@ -62,8 +70,18 @@ impl Hold {
             Entry::Occupied(held) => Err(held.get().clone()),
             Entry::Vacant(free) => {
                 let live = free.insert(Arc::default()).clone();
-                Ok(Self { runtime: runtime.clone(), live, id: id.clone(), end: None })
+                Ok(Self { runtime: runtime.clone(), live, id: id.clone(), store: runtime.store.clone(), end: None })
             }
+        }
+    }
+
+    pub async fn wait_for(runtime: &Arc<Runtime>, id: &RunId) -> Self {
+        loop {
+            match Self::take(runtime, id) {
+                Ok(hold) => return hold,
+                // Its holder may let go without having ended it.
+                Err(live) => live.wait_for(|phase| matches!(phase, Phase::Ended(_) | Phase::Released)).await,
+            };
         }
     }
 }

@@ -2,10 +2,12 @@
 
 mod admit;
 mod control;
+mod events;
 mod export;
 mod history;
 mod host;
 mod inspect;
+mod jobs;
 mod live;
 mod object;
 mod read;
@@ -15,6 +17,7 @@ mod state;
 mod task;
 #[cfg(test)]
 mod tests;
+mod watch;
 
 use std::collections::HashMap;
 use std::fmt::Display;
@@ -25,18 +28,18 @@ use hawker_expr::Value;
 use hawker_flow::Program;
 use hawker_store::{RunHead, RunId, Sale};
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
+use tokio::sync::{Notify, Semaphore};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use admit::Started;
+pub use events::Event;
 pub use history::RecordedStep;
 pub(crate) use host::RunHost;
 pub use inspect::LoopItem;
 use live::Live;
 pub use object::{RunDetail, RunListing, RunObject};
-pub use read::Event;
 pub use task::{Stage, Task};
 
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(30);
@@ -52,8 +55,6 @@ pub(crate) struct Plan {
     pub program: Arc<Program>,
     pub input: Value,
     pub sale: Option<Sale>,
-    /// How many calls between agents led to it. A recovery or a resume counts from nothing.
-    pub hops: u32,
 }
 
 /// The runs of this process.
@@ -61,7 +62,13 @@ pub(crate) struct Runs {
     /// Those that are on disk as unfinished, or about to be.
     live: Mutex<HashMap<RunId, Arc<Live>>>,
     slots: Arc<Semaphore>,
+    /// On a shared database, a run takes one of `slots` where it was accepted, and one of these where it executes.
+    executing: Semaphore,
     recovery_reads: Semaphore,
+    pub watches: watch::Watches,
+    workers: TaskTracker,
+    reconnected: Notify,
+    stopping: CancellationToken,
     tasks: TaskTracker,
     stop_by: OnceLock<Instant>,
     /// Tells the runs that are left to make way for the next server.
@@ -69,15 +76,26 @@ pub(crate) struct Runs {
 }
 
 impl Runs {
-    pub fn new(limit: usize) -> Self {
-        let slots = Arc::new(Semaphore::new(limit.min(Semaphore::MAX_PERMITS)));
-        let (tasks, hand_over) = (TaskTracker::new(), CancellationToken::new());
-        let recovery_reads = Semaphore::new(recover::READS_AT_ONCE);
-        Self { live: Mutex::default(), slots, recovery_reads, tasks, stop_by: OnceLock::new(), hand_over }
+    pub fn new(limit: usize, is_shared: bool) -> Self {
+        let limit = limit.min(Semaphore::MAX_PERMITS);
+        Self {
+            live: Mutex::default(),
+            slots: Arc::new(Semaphore::new(limit)),
+            executing: Semaphore::new(limit),
+            recovery_reads: Semaphore::new(recover::reads_at_once(is_shared)),
+            watches: watch::Watches::new(is_shared),
+            workers: TaskTracker::new(),
+            reconnected: Notify::new(),
+            stopping: CancellationToken::new(),
+            tasks: TaskTracker::new(),
+            stop_by: OnceLock::new(),
+            hand_over: CancellationToken::new(),
+        }
     }
 
     pub async fn drain(&self) {
         self.tasks.close();
+        self.stopping.cancel();
         let deadline = *self.stop_by.get_or_init(|| Instant::now() + SHUTDOWN_GRACE);
         tokio::time::timeout_at(deadline + LAST_EFFECTS, self.tasks.wait()).await.ok();
         self.hand_over.cancel();
@@ -88,8 +106,24 @@ impl Runs {
         self.stop_by.get().is_some_and(|deadline| Instant::now() >= *deadline)
     }
 
-    pub fn free_slots(&self) -> usize {
-        self.slots.available_permits()
+    /// Gives them a moment to delete the jobs that they finished, and to return those that they never started.
+    pub async fn retire_workers(&self) {
+        self.workers.close();
+        tokio::time::timeout(LAST_WRITES, self.workers.wait()).await.ok();
+    }
+
+    pub fn free_places(&self, is_shared: bool) -> usize {
+        if is_shared { self.executing.available_permits() } else { self.slots.available_permits() }
+    }
+
+    pub fn cancel_if_held(&self, id: &RunId) {
+        self.find(id).inspect(|live| live.cancel.cancel());
+    }
+
+    /// Notices and answers may have been lost meanwhile.
+    pub fn after_reconnecting(&self) {
+        self.watches.wake_all();
+        self.reconnected.notify_one();
     }
 
     fn find(&self, id: &RunId) -> Option<Arc<Live>> {
@@ -98,7 +132,10 @@ impl Runs {
 }
 
 /// Asks the database until it answers.
-pub(crate) async fn until_ok<T, E: Display, F: Future<Output = Result<T, E>>>(run: Option<&RunId>, ask: impl Fn() -> F) -> T {
+pub(crate) async fn until_ok<T, E: Display, F: Future<Output = Result<T, E>>>(
+    run: Option<&RunId>,
+    ask: impl Fn() -> F,
+) -> T {
     let mut pause = FIRST_STORE_RETRY;
     loop {
         match ask().await {

@@ -1,25 +1,15 @@
 //! Reading runs, and waiting for them.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use futures_util::StreamExt;
-use futures_util::stream::{self, BoxStream};
 use hawker_flow::RunStatus;
 use hawker_store::{RunFilter, RunId, RunOrigin, RunSummary, StoredRun, WorkspaceId};
 use hawker_x402::Version;
 
+use super::history::History;
 use super::live::{Live, Phase};
-use super::{RecordedStep, RunDetail, RunListing, RunObject, history};
+use super::{RunDetail, RunListing, RunObject, history};
 use crate::{Error, Result, Runtime};
-
-/// How often to look at an unfinished run that this process does not hold.
-pub(super) const POLL: Duration = Duration::from_millis(100);
-
-pub enum Event {
-    Step(RecordedStep),
-    End(Result<RunObject>),
-}
 
 impl Runtime {
     /// Newest first.
@@ -53,40 +43,6 @@ impl Runtime {
         ticket.split_once('.').filter(|(id, token)| self.vault.accepts_token(id, token)).map(|(id, _)| id)
     }
 
-    /// Every step so far, then each new one, then the end.
-    pub async fn events(self: &Arc<Self>, workspace: &WorkspaceId, id: RunId) -> Result<BoxStream<'static, Event>> {
-        let live = self.runs.find(&id);
-        let status = self.owned_run(workspace, &id).await?.status;
-        if live.is_some() || status != RunStatus::Running {
-            return self.events_of(id, live).await;
-        }
-        let runtime = self.clone();
-        let once_recovered = async move {
-            let events = async { runtime.events_of(id.clone(), runtime.wait_for_recovery(&id).await?).await };
-            events.await.unwrap_or_else(|error| stream::iter([Event::End(Err(error))]).boxed())
-        };
-        Ok(stream::once(once_recovered).flatten().boxed())
-    }
-
-    async fn events_of(self: &Arc<Self>, id: RunId, live: Option<Arc<Live>>) -> Result<BoxStream<'static, Event>> {
-        let (steps, ended) = match live.clone() {
-            Some(live) => (live_steps(live), None),
-            None => {
-                let mut detail = self.detail(&id, None).await?;
-                let steps = stream::iter(std::mem::take(&mut detail.steps)).boxed();
-                (steps, Some(RunObject::from(detail)).filter(|run| run.status != RunStatus::Running))
-            }
-        };
-        let runtime = self.clone();
-        let end = async move {
-            Event::End(match ended {
-                Some(run) => Ok(run),
-                None => runtime.wait_for_end(&id, live, true).await,
-            })
-        };
-        Ok(steps.map(Event::Step).chain(stream::once(end)).boxed())
-    }
-
     /// The `outputs` come from the steps, so they are read back only if they are wanted.
     pub(super) async fn wait_for_end(
         &self,
@@ -102,26 +58,36 @@ impl Runtime {
                     Phase::Running | Phase::Released => {}
                 }
             }
+            live = self.wait_for_holder(id).await?;
+            if live.is_some() {
+                continue;
+            }
             let run = if with_outputs { self.detail(id, None).await?.into() } else { self.without_outputs(id).await? };
             if run.status != RunStatus::Running {
                 return Ok(run);
             }
-            live = self.wait_for_recovery(id).await?;
         }
     }
 
     /// Waits until this process holds the run, or it has ended.
-    async fn wait_for_recovery(&self, id: &RunId) -> Result<Option<Arc<Live>>> {
+    pub(super) async fn wait_for_holder(&self, id: &RunId) -> Result<Option<Arc<Live>>> {
+        let (mut watch, _waiting) = (self.runs.watches.watch(id), self.runs.tasks.token());
         loop {
-            let live = self.runs.find(id);
-            if live.is_some() || self.store.progress(id).await?.is_none() {
-                return Ok(live);
+            if let Some(live) = self.runs.find(id) {
+                return Ok(Some(live));
             }
-            if self.runs.tasks.is_closed() {
-                return Err(goes_on_later(id, "shutting_down", "the server to start again"));
+            match self.store.progress(id).await {
+                Ok(None) => return Ok(None),
+                Ok(Some(_)) if self.may_wait() => watch.news().await,
+                Ok(Some(_)) => return Err(goes_on_later(id, "shutting_down", "a server to take it up")),
+                Err(_) => return Err(goes_on_later(id, "run_stalled", "the server's database")),
             }
-            tokio::time::sleep(POLL).await;
         }
+    }
+
+    /// Whether a run that this process does not hold can still end before this server stops.
+    pub(super) fn may_wait(&self) -> bool {
+        if self.store.is_shared() { !self.runs.is_past_grace() } else { !self.runs.tasks.is_closed() }
     }
 
     pub(super) async fn owned_run(&self, workspace: &WorkspaceId, id: &RunId) -> Result<RunSummary> {
@@ -151,13 +117,16 @@ impl Runtime {
         })
     }
 
-    async fn detail(&self, id: &RunId, live: Option<Arc<Live>>) -> Result<RunDetail> {
+    pub(super) async fn detail(&self, id: &RunId, live: Option<Arc<Live>>) -> Result<RunDetail> {
         let StoredRun { summary, input, result, steps } = self.store.run(id).await?.ok_or_else(unknown_run)?;
+        let is_elsewhere = steps.is_none() && live.is_none() && self.store.is_shared();
+        let published =
+            if is_elsewhere { self.published_steps(id, &mut Default::default()).await? } else { Vec::new() };
         let listing = self.listing(summary);
         let decode = move || {
             let steps = match steps {
                 Some(text) => history::decode(&text, &input, &result).map_err(Error::internal)?,
-                None => live.map(|live| live.history.borrow().steps()).unwrap_or_default(),
+                None => live.map_or_else(|| History::from(published).steps(), |live| live.history.borrow().steps()),
             };
             Ok(RunDetail { listing, outputs: history::outputs(&steps), input, result, steps })
         };
@@ -168,19 +137,6 @@ impl Runtime {
         let slug = self.agent_of(&summary.head).map(|agent| agent.slug().into());
         RunListing::new(summary, slug)
     }
-}
-
-fn live_steps(live: Arc<Live>) -> BoxStream<'static, RecordedStep> {
-    let next = |(live, seen): (Arc<Live>, usize)| async move {
-        let mut history = live.history.subscribe();
-        tokio::select! {
-            () = async { drop(history.wait_for(|history| history.events.len() > seen).await) } => {}
-            _ = live.wait_for(|phase| matches!(phase, Phase::Ended(_) | Phase::Released)) => {}
-        }
-        let step = live.history.borrow().events.get(seen).cloned()?;
-        Some((step, (live, seen + 1)))
-    };
-    stream::unfold((live, 0), next).boxed()
 }
 
 fn unknown_run() -> Error {

@@ -7,19 +7,21 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use hawker_flow::RunError;
-use hawker_store::{AgentId, Backlog, LAST_MOMENT, Progress, RunId};
+use hawker_store::{AgentId, Backlog, LAST_MOMENT, Progress, RunId, Sale};
 use http::StatusCode;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::task::TaskTracker;
 
 use super::host::Leg;
-use super::live::{Hold, Phase};
+use super::live::Hold;
 use super::{Plan, until_ok};
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Role, Runtime};
 
 const MAX_CRASHES: u32 = 5;
 /// Hundreds at once would queue for the database's readers ahead of every request.
-pub(super) const READS_AT_ONCE: usize = 2;
+pub(super) fn reads_at_once(is_shared: bool) -> usize {
+    if is_shared { 6 } else { 2 }
+}
 
 type Slots = Vec<OwnedSemaphorePermit>;
 
@@ -27,9 +29,13 @@ impl Runtime {
     /// Notes which runs are unfinished, and recovers them and the payments in doubt in the background.
     /// It also starts the timer of schedules and `onError` flows. Call it before taking calls.
     pub async fn start_recovery(self: &Arc<Self>) -> Result<()> {
-        let (runtime, backlogs) = (self.clone(), self.store.backlogs().await?);
+        if !self.store.is_shared() {
+            let (runtime, backlogs) = (self.clone(), self.store.backlogs().await?);
+            tokio::spawn(async move { runtime.closed.run_until_cancelled(runtime.recover_all(backlogs)).await });
+        } else if self.config.role != Role::Api {
+            tokio::spawn(self.clone().keep_working());
+        }
         self.start_reconciling();
-        tokio::spawn(async move { runtime.closed.run_until_cancelled(runtime.recover_all(backlogs)).await });
         tokio::spawn(self.closed.clone().run_until_cancelled_owned(self.clone().keep_duties()));
         Ok(())
     }
@@ -94,50 +100,21 @@ impl Runtime {
     /// Takes one run to its end, or until this server stops. It does nothing to a run that is not unfinished.
     /// The run was accepted once, so neither a spent budget nor a withdrawn agent refuses it now.
     pub(super) async fn recover(self: Arc<Self>, id: RunId, slots: Slots) {
-        let hold = loop {
-            match Hold::take(&self, &id) {
-                Ok(hold) => break hold,
-                // Its holder may let go without having ended it.
-                Err(live) => live.wait_for(|phase| matches!(phase, Phase::Ended(_) | Phase::Released)).await,
-            };
-        };
+        if self.store.is_shared() {
+            // Its job sees to that.
+            return;
+        }
+        let hold = Hold::wait_for(&self, &id).await;
         if self.runs.tasks.is_closed() {
             return;
         }
         let Some(earlier) = until_ok(Some(&id), || self.in_turn(self.store.progress(&id))).await else { return };
-        match until_ok(Some(&id), || self.in_turn(self.store.sale_of_run(&id))).await {
-            // Whoever finds that it was paid takes it up.
-            Some(sale) if !sale.may_run() => return,
-            Some(sale) if !sale.is_settled() && sale.payment.valid_before <= self.now() + LAST_MOMENT => {
-                let message = "The server was down until the run's payment had expired. Nothing was charged.";
-                return self.give_up(&id, "payment_expired", message).await;
-            }
-            _ => {}
-        }
-        let progress = earlier.recovered();
-        if progress.crashes > MAX_CRASHES {
-            let message = "The server crashed during this run, and again in each of its five recoveries. \
-                If the cause lay elsewhere, resume the run.";
-            return self.give_up(&id, "too_many_crashes", message).await;
-        }
-        // Counted before the record is read, in case reading it is what crashes the server.
-        until_ok(Some(&id), || self.store.save_progress(&id, progress)).await;
-        let read = until_ok(Some(&id), || async {
-            match self.in_turn(self.read_back(&id, progress)).await {
-                Err(error) if error.status == StatusCode::SERVICE_UNAVAILABLE => Err(error),
-                settled => Ok(settled),
-            }
-        });
-        match read.await {
-            Ok((plan, leg)) => {
-                tracing::debug!(run = %id, crashes = progress.crashes, "run recovered");
-                hold.complete(plan, Leg { slots, ..leg }).await;
-            }
-            Err(_) => {
-                let message = "The server restarted, and cannot read this run's flow, input, secrets or journal. \
-                    Its log says which. Start a new run.";
-                self.give_up(&id, "unrecoverable", message).await;
-            }
+        let sale = until_ok(Some(&id), || self.in_turn(self.store.sale_of_run(&id))).await;
+        // Whoever finds that it was paid takes it up.
+        if sale.is_none_or(|sale| sale.may_run()) {
+            // Counted before the record is read, in case reading it is what crashes the server.
+            until_ok(Some(&id), || self.store.save_progress(&id, earlier.recovered())).await;
+            hold.go_on(earlier.recovered(), slots).await;
         }
     }
 
@@ -151,15 +128,54 @@ impl Runtime {
         let secrets = self.secrets_for(&plan.head.workspace_id, &plan.program).await?;
         Ok((plan, Leg { secrets, journal: self.store.journal(id).await?, progress, slots: Vec::new() }))
     }
-
-    async fn give_up(&self, id: &RunId, code: &str, message: &str) {
-        tracing::error!(run = %id, code, "the run cannot be recovered");
-        let error = RunError::new(code, message);
-        until_ok(Some(id), || self.store.give_up_run(id, &error, self.now())).await;
-    }
 }
 
 impl Hold {
+    /// Reads an unfinished run back, and takes it to its end. `progress` counts this recovery already.
+    pub async fn go_on(self, progress: Progress, slots: Slots) {
+        let (runtime, id) = (self.runtime.clone(), self.id.clone());
+        runtime.runs.watches.wake(&id);
+        if progress.crashes > MAX_CRASHES {
+            let message = "The server crashed during this run, and again in each of its five recoveries. \
+                If the cause lay elsewhere, resume the run.";
+            return self.give_up("too_many_crashes", message).await;
+        }
+        let read = until_ok(Some(&id), || async {
+            match runtime.in_turn(runtime.read_back(&id, progress)).await {
+                Err(error) if error.status == StatusCode::SERVICE_UNAVAILABLE => Err(error),
+                settled => Ok(settled),
+            }
+        });
+        let is_expired = |sale: &Sale| !sale.is_settled() && sale.payment.valid_before <= runtime.now() + LAST_MOMENT;
+        match read.await {
+            Ok((plan, _)) if plan.sale.as_ref().is_some_and(is_expired) => {
+                let message = "No server could take the run before its payment expired. Nothing was charged.";
+                self.give_up("payment_expired", message).await;
+            }
+            Ok((plan, leg)) => {
+                tracing::debug!(run = %id, crashes = progress.crashes, "run taken up");
+                self.complete(plan, Leg { slots, ..leg }).await;
+            }
+            Err(_) => {
+                let message = "The server that took this run up cannot read its flow, input, secrets or journal. \
+                    Its log says which. Start a new run.";
+                self.give_up("unrecoverable", message).await;
+            }
+        }
+    }
+
+    async fn give_up(&self, code: &str, message: &str) {
+        tracing::error!(run = %self.id, code, "the run cannot be recovered");
+        let error = RunError::new(code, message);
+        let give_up = || async {
+            match self.store.give_up_run(&self.id, &error, self.runtime.now()).await {
+                Err(hawker_store::Error::Fenced) => Ok(()),
+                written => written,
+            }
+        };
+        until_ok(Some(&self.id), give_up).await;
+    }
+
     /// The write that was to make this run unfinished gave an error, but it may have been committed all the same.
     /// Keeps the hold if it was, since no one else would take the run up.
     pub async fn despite(self, error: hawker_store::Error, leg: &mut Leg) -> Result<Self> {

@@ -10,7 +10,6 @@ use tokio::sync::oneshot;
 
 use super::host::{Leg, RunHost};
 use super::live::{Hold, Live, Phase};
-use super::read::POLL;
 use super::{Plan, RunObject, Started};
 use crate::paywall::payment_used;
 use crate::{Error, Result, Runtime};
@@ -43,6 +42,7 @@ impl Runtime {
     /// Waits for a sold run, and gives only what has been paid for.
     pub(super) async fn collect(&self, id: &RunId, live: Option<Arc<Live>>, version: Version) -> Result<RunObject> {
         let (mut live, mut ended) = (live, None);
+        let (mut watch, _waiting) = (self.runs.watches.watch(id), self.runs.tasks.token());
         loop {
             if let Some(live) = live.take().or_else(|| self.runs.find(id)) {
                 match live.wait_for(|phase| !matches!(phase, Phase::Running)).await {
@@ -61,9 +61,7 @@ impl Runtime {
                     return Ok(RunObject { payment: self.deliver(&sale, version)?, ..run });
                 }
                 PaymentState::Refused => return Err(self.refused(&sale).await?),
-                PaymentState::Claimed | PaymentState::Settling if !self.runs.tasks.is_closed() => {
-                    tokio::time::sleep(POLL).await;
-                }
+                PaymentState::Claimed | PaymentState::Settling if self.may_wait() => watch.news().await,
                 _ => return Err(in_doubt(id)),
             }
         }
@@ -136,19 +134,15 @@ impl Hold {
             // If it is in doubt, whoever finds that it was paid starts the run.
             && (!settle_first || self.host(&plan).settle(&sale).await.may_run())
         {
-            self.complete(Plan { sale: Some(sale), ..plan }, Leg { slots, ..leg }).await;
+            self.carry_out(Plan { sale: Some(sale), ..plan }, Leg { slots, ..leg }).await;
         }
-    }
-
-    fn host<'a>(&'a self, plan: &'a Plan) -> RunHost<'a> {
-        RunHost { runtime: &self.runtime, plan, live: &self.live }
     }
 }
 
 impl RunHost<'_> {
     pub async fn end_sale(&self, sale: &Sale, end: &RunEnd) {
-        let Self { runtime, plan, .. } = self;
-        self.until_stored(|| runtime.store.end_sold_run(&plan.head.id, end, runtime.settlement_overdue_at())).await;
+        let Self { runtime, store, plan, .. } = self;
+        self.until_stored(|| store.end_sold_run(&plan.head.id, end, runtime.settlement_overdue_at())).await;
         self.settle_after(sale, end).await;
     }
 

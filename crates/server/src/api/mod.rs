@@ -35,8 +35,7 @@ use crate::error::Result;
 use crate::openapi::{Replies, about, reply_with};
 
 pub fn routes(registry: RegistryMode) -> ApiRouter<App> {
-    ApiRouter::new()
-        .api_route("/health", get_with(health, about("health", "Say whether the server can reach its database")))
+    health_route()
         .merge(catalog::routes())
         .merge(calls::routes())
         .merge(webhook::routes())
@@ -50,6 +49,11 @@ pub fn routes(registry: RegistryMode) -> ApiRouter<App> {
         .merge(secrets::routes())
         .merge(session::routes())
         .merge(workspaces::routes())
+}
+
+pub fn health_route() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/health", get_with(health, about("health", "Say whether the server can reach its database")))
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -93,6 +93,7 @@ CREATE TABLE refused_deliveries (
 
 -- The large columns come last, so that listing runs does not read them.
 -- `alert` is set from the start if a failure is to start an `onError` flow, and cleared when that flow starts.
+-- On PostgreSQL, `job` is the run's job, `epoch` rises whenever a server takes it, and `cancelling` asks that one to stop.
 CREATE TABLE runs (
     id TEXT PRIMARY KEY,
     workspace_id TEXT NOT NULL,
@@ -103,6 +104,10 @@ CREATE TABLE runs (
     trigger_node TEXT NOT NULL,
     event TEXT,
     alert BIGINT NOT NULL,
+    hops BIGINT NOT NULL DEFAULT 0,
+    job BIGINT,
+    epoch BIGINT NOT NULL DEFAULT 0,
+    cancelling BIGINT NOT NULL DEFAULT 0,
     dry_run BIGINT NOT NULL,
     status TEXT NOT NULL,
     cost BIGINT NOT NULL,
@@ -126,6 +131,15 @@ CREATE TABLE recoveries (
     ran_ms BIGINT NOT NULL,
     crashes BIGINT NOT NULL,
     handed_over BIGINT NOT NULL
+);
+
+-- On PostgreSQL, the steps of an unfinished run, a few to a row.
+CREATE TABLE live_steps (
+    run_id TEXT NOT NULL,
+    epoch BIGINT NOT NULL,
+    position BIGINT NOT NULL,
+    steps TEXT NOT NULL,
+    PRIMARY KEY (run_id, epoch, position)
 );
 
 -- The journal. Until an attempt ends it has neither a failure nor an output, and `cost` is its reservation.

@@ -8,7 +8,7 @@ use sqlx::AssertSqlSafe;
 use super::credit::Credit;
 use super::{PaymentRecord, PaymentState};
 use crate::claims::{self, Claim, Earlier};
-use crate::runs::{end_writes, new_run};
+use crate::runs::new_run;
 use crate::sql::{Row, Statement, run_each, sql};
 use crate::{PaymentId, Result, RunEnd, RunHead, RunId, Store};
 
@@ -111,11 +111,12 @@ impl Store {
                 if payment.insert().run(&mut *db).await? == 0 {
                     return Ok(Claimed::Taken);
                 }
-                run_each(db, writes).await?;
+                // Before the run, which on PostgreSQL would otherwise get a job.
                 if settle_first {
                     let text = "UPDATE payments SET state = 'settling', settle_first = 1, due_at = $2 WHERE id = $1";
-                    sql!(text, &payment.id, overdue_at).run(db).await?;
+                    sql!(text, &payment.id, overdue_at).run(&mut *db).await?;
                 }
+                run_each(db, writes).await?;
                 Ok(Claimed::Won { settle_first })
             })
         });
@@ -124,7 +125,7 @@ impl Store {
 
     /// As [`Store::end_run`]. In the same commit the sale becomes `settling`, `void` or `refund_owed`.
     pub async fn end_sold_run(&self, run: &RunId, end: &RunEnd, overdue_at: Timestamp) -> Result<()> {
-        self.writer.run_all([end_writes(run, end)?, vec![after_run(run, end, overdue_at)]].concat()).await
+        self.writer.run_all([self.end_writes(run, end)?, vec![after_run(run, end, overdue_at)]].concat()).await
     }
 
     /// Records the outcome unless a better-founded one came first. Says whether it did, and how the sale stands.

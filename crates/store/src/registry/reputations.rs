@@ -47,6 +47,11 @@ impl Store {
             .await
     }
 
+    pub async fn reputation(&self, listing: &ListingId) -> Result<Option<Reputation>> {
+        let find = sql!("SELECT reputation FROM reputations WHERE listing_id = $1", listing);
+        find.first(&self.readers, |row| row.json("reputation")).await
+    }
+
     pub async fn change_reputation(
         &self,
         listing: &ListingId,

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use console::style;
 use hawker_expr::Value;
 use hawker_flow::{Mode, Program, TriggerKind};
-use hawker_runtime::{ADMIN_KEY_FILE, Agent, Deployed, Launched};
+use hawker_runtime::{ADMIN_KEY_FILE, Agent, Deployed, Launched, Role};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value as Json, json};
 
@@ -22,6 +22,9 @@ impl Banner<'_> {
     pub fn start(&self, files: &[(&str, Deployed)], sign_in_token: &SecretString) -> String {
         let mut parts = vec![format!("Listening on {}", style(self.local_url).cyan().bold())];
         parts.extend(self.files(files));
+        if self.settings.role == Role::Worker {
+            return parts.join("\n\n") + "\n\nThis worker takes runs, and answers only /health and /metrics.\n";
+        }
         if files.iter().all(|(_, flow)| matches!(flow, Deployed::Saved)) {
             parts.push("No flow file with a `launch` block was given. `hawker launch FILE` launches a flow.".into());
         }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use hawker_flow::{Problem, Source};
-use hawker_runtime::{Deployed, OpenError, Runtime};
+use hawker_runtime::{Deployed, OpenError, Role, Runtime};
 use tokio::net::TcpListener;
 
 use self::banner::Banner;
@@ -26,6 +26,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, settings: &Settings) -> Result {
+    if settings.role != Role::All && settings.database_url.is_none() {
+        return Err(Failure::usage("servers with a role share their work through PostgreSQL: set HAWKER_DATABASE_URL"));
+    }
     // Watching starts before reading, so that no edit falls between them.
     let changes = args.watch.then(|| Changes::watch(&args.paths, &settings.data)).transpose()?;
     let (sources, problems) = read(&args.paths, settings)?;
@@ -50,7 +53,8 @@ pub async fn run(args: Args, settings: &Settings) -> Result {
     })?;
     let served = async {
         let shutdown = signals::on_stop()?;
-        let _announcement = local_server::announce(&settings.data, &local_url)?;
+        let takes_calls = settings.role != Role::Worker;
+        let _announcement = takes_calls.then(|| local_server::announce(&settings.data, &local_url)).transpose()?;
         let (deployed, failure) = deploy(&runtime, &sources).await?;
         if let Some(failure) = failure {
             // Those that did launch stay so, and this is the only time that their secrets are shown.

@@ -65,7 +65,7 @@ async fn no_key_or_secret_is_on_disk_in_the_clear() {
     server.put("/api/secrets/KEY", &json!({ "value": "correct horse", "hosts": ["example.com"] })).await.expect(200);
     assert!(!server.get("/api/secrets").await.text.contains("horse"));
     let log = server.terminate().await.success().stderr;
-    let database = String::from_utf8_lossy(&fs::read(server.data().join("hawker.db")).unwrap()).into_owned();
+    let database = server.stored().await;
     assert!(database.contains("example.com"));
     for secret in [&key, &server.admin_key, launched["webhook"]["secret"].as_str().unwrap(), "correct horse"] {
         assert!(!database.contains(secret) && !log.contains(secret));

@@ -11,9 +11,7 @@ use axum::response::IntoResponse;
 use http::StatusCode;
 use serde_json::{Value, json};
 
-use crate::support::{
-    Builder, ModelServer, Receiver, Server, Turn, eventually, hawker, now_ms, repository, sign, sqlite,
-};
+use crate::support::{Builder, ModelServer, Receiver, Server, Turn, eventually, hawker, now_ms, repository, sign};
 
 /// The example's text, with the provider's origin replaced.
 fn example(name: &str, origin: &str, stand_in: &Receiver) -> String {
@@ -154,7 +152,7 @@ async fn the_digest_has_each_new_issue_until_it_is_posted() {
     let server = with_secret(builder, "SLACK_WEBHOOK_URL", &slack.url("/services/T0/B0/hush"), &slack).start().await;
     let morning = async |count| {
         let due = "DELETE FROM claims; UPDATE schedules SET next_at = 0";
-        sqlite(&server.data().join("hawker.db"), due).await;
+        server.sql(due).await;
         run_number(&server, count).await["status"].take()
     };
     let digest = |numbers: &[u64]| {
@@ -183,7 +181,7 @@ async fn as_it_is_shipped_the_digest_sends_nothing() {
     let builder =
         builder.file("line.yaml", example("issue-line", "https://api.github.com", &github)).arg("digest.yaml");
     let server = with_secret(builder, "GITHUB_TOKEN", "ghp_1", &github).start().await;
-    sqlite(&server.data().join("hawker.db"), "UPDATE schedules SET next_at = 0").await;
+    server.sql("UPDATE schedules SET next_at = 0").await;
     let run = eventually("a run", async || server.runs("status=done").await.pop()).await;
     assert_eq!((&run["dryRun"], github.requests().len()), (&json!(true), 0));
 }

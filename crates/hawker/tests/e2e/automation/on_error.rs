@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::api::{chain, node};
-use crate::support::{Folder, Receiver, Server, eventually, sqlite};
+use crate::support::{Folder, Receiver, Server, eventually};
 
 fn failing(launch: Value) -> Value {
     let fail = node("stop", "fail", json!({ "message": "no stock" }));
@@ -28,8 +28,7 @@ async fn fail(server: &Server) -> Value {
 /// The runs of the handler, once no more are owed.
 async fn told(server: &Server) -> Vec<Value> {
     let left = "SELECT id FROM runs WHERE status = 'running' OR (alert = 1 AND status = 'error')";
-    let file = server.data().join("hawker.db");
-    eventually("the handlers to end", async || sqlite(&file, left).await.is_empty().then_some(())).await;
+    eventually("the handlers to end", async || server.sql(left).await.is_empty().then_some(())).await;
     server.runs("").await.into_iter().filter(|run| run["flowId"] == "tell").collect()
 }
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::api::node;
-use crate::support::{Folder, Receiver, Server, eventually, sqlite};
+use crate::support::{Folder, Receiver, Server, eventually};
 
 const YEARLY: &str = "0 0 1 1 *";
 
@@ -22,15 +22,14 @@ fn reply() -> Value {
 /// As if the server had been down since 1970.
 async fn make_due(server: &mut Server) {
     server.kill().await;
-    sqlite(&server.data().join("hawker.db"), "UPDATE schedules SET next_at = 0").await;
+    server.sql("UPDATE schedules SET next_at = 0").await;
     server.restart().await;
 }
 
 async fn until_all_fired(server: &Server) {
     let left =
         "SELECT agent_id FROM schedules WHERE next_at = 0 UNION ALL SELECT id FROM runs WHERE status = 'running'";
-    let file = server.data().join("hawker.db");
-    eventually("every occurrence to run", async || sqlite(&file, left).await.is_empty().then_some(())).await;
+    eventually("every occurrence to run", async || server.sql(left).await.is_empty().then_some(())).await;
 }
 
 #[tokio::test]
@@ -60,7 +59,7 @@ async fn a_firing_whose_commit_fails_or_goes_unanswered_runs_once() {
     server.launch(&scheduled("job", json!({ "cron": YEARLY }), reply()), &json!({})).await;
     for (round, faults) in ["B", "A", ".B", ".A"].into_iter().enumerate() {
         server.folder().write("faults", faults);
-        sqlite(&server.data().join("hawker.db"), "DELETE FROM claims; UPDATE schedules SET next_at = 0").await;
+        server.sql("DELETE FROM claims; UPDATE schedules SET next_at = 0").await;
         until_all_fired(&server).await;
         assert_eq!((server.runs("").await.len(), server.folder().read("faults")), (round + 1, String::new()));
     }

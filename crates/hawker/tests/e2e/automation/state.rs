@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::api::{chain, node, run_path};
-use crate::support::{Call, Receiver, Server, eventually, sqlite};
+use crate::support::{Call, Receiver, Server, eventually};
 
 fn get(id: &str, key: &str) -> Value {
     node(id, "state.get", json!({ "key": key, "default": 0 }))
@@ -87,7 +87,7 @@ async fn a_failed_cancelled_or_killed_run_never_moves_the_cursor() {
     let killed = call(&server, json!("hang")).header("prefer", "respond-async").await.expect(202);
     work.wait_for(4).await;
     server.kill().await;
-    assert_eq!(sqlite(&server.data().join("hawker.db"), "SELECT value FROM state").await, ["1"]);
+    assert_eq!(server.sql("SELECT value FROM state").await, ["1"]);
 
     server.restart().await;
     assert_eq!(ended(&server, &killed).await["error"]["code"], "outcome_unknown");
@@ -139,7 +139,7 @@ async fn keys_and_values_have_limits() {
 
     let fill = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 9996)
         INSERT INTO state SELECT (SELECT id FROM agents), 'old' || i, '1' FROM n";
-    sqlite(&server.data().join("hawker.db"), fill).await;
+    server.sql(fill).await;
     let racing = join_all((0..8).map(|turn| swap(&format!("new{turn}"), json!(1)).into_future())).await;
     assert_eq!(racing.iter().filter(|reply| reply.status == 200).count(), 3);
     assert_eq!(code(swap("one more", json!(1))).await, "state_full");

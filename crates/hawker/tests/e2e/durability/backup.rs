@@ -19,7 +19,7 @@ fn post(id: &str, receiver: &Receiver) -> Value {
 
 /// A server whose agent `order` posts to `/charge`, then to `/ship`.
 async fn shop(receiver: &Receiver) -> Server {
-    let server = Server::builder().allow(receiver).start().await;
+    let server = Server::builder().on_sqlite().allow(receiver).start().await;
     server.put("/api/secrets/TOKEN", &json!({ "value": "s3cret", "hosts": [receiver.host()] })).await.expect(200);
     server.launch(&chain("order", "input", [post("charge", receiver), post("ship", receiver)]), &json!({})).await;
     server
@@ -64,7 +64,7 @@ async fn a_backup_taken_under_load_restores_whole_on_another_machine() {
     assert_eq!(sqlite(&data.join("hawker.db"), checks).await, ["ok", "vacuum 2", "0"]);
     drop(server);
 
-    let restored = Server::builder().allow(&receiver).env("HAWKER_DATA", data.to_str().unwrap());
+    let restored = Server::builder().on_sqlite().allow(&receiver).env("HAWKER_DATA", data.to_str().unwrap());
     let restored = restored.env("HAWKER_MASTER_KEY", &master_key).env("HAWKER_ADMIN_KEY", "new").start().await;
     for run in before {
         let stored = restored.get(&run_path(&run)).await.expect(200);
@@ -119,7 +119,7 @@ async fn a_run_that_went_on_after_the_backup_is_repeated_only_when_its_owner_say
 
 #[tokio::test]
 async fn a_restore_that_is_refused_touches_nothing() {
-    let mut server = Server::start().await;
+    let mut server = Server::builder().on_sqlite().start().await;
     server.save(&chain("kept", "input", [])).await;
     for name in ["copy.db", "newer.db"] {
         server.folder().hawker(["backup", name]).await.success();
@@ -148,7 +148,7 @@ async fn a_restore_that_is_refused_touches_nothing() {
 
 #[tokio::test]
 async fn a_server_refuses_a_newer_database_and_leaves_it_untouched() {
-    let mut server = Server::start().await;
+    let mut server = Server::builder().on_sqlite().start().await;
     server.terminate().await.success();
     let file = server.data().join("hawker.db");
     sqlite(&file, "UPDATE meta SET value = '999' WHERE name = 'format'").await;

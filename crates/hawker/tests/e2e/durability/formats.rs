@@ -6,9 +6,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::registry::text;
-use crate::support::{Folder, Receiver, Server, eventually, repository, sqlite};
+use crate::support::{Builder, Folder, Receiver, Server, eventually, repository, sqlite};
 
-fn stored(version: usize, extension: &str) -> String {
+pub fn stored(version: usize, extension: &str) -> String {
     let file = repository(&format!("crates/hawker/tests/formats/{version}.{extension}"));
     fs::read_to_string(file).unwrap_or_else(|_| panic!("format {version} is not stored: run scripts/freeze-format"))
 }
@@ -34,12 +34,14 @@ fn assert_keeps(now: &Value, then: &Value, place: &str) {
     }
 }
 
+pub async fn newest_format() -> usize {
+    Server::start().await.sql("SELECT value FROM meta WHERE name = 'format'").await[0].parse().unwrap()
+}
+
 #[tokio::test]
 async fn a_database_of_each_format_opens_whole() {
-    let fresh = Server::start().await;
-    let fresh_file = fresh.data().join("hawker.db");
-    let newest = sqlite(&fresh_file, "SELECT value FROM meta WHERE name = 'format'").await[0].parse().unwrap();
-    let migrated = schema(&fresh_file).await;
+    let (fresh, newest) = (Server::builder().on_sqlite().start().await, newest_format().await);
+    let migrated = schema(&fresh.data().join("hawker.db")).await;
     for version in (1..=newest).rev() {
         let folder = Folder::new();
         let file = folder.path().join("hawker.db");
@@ -47,7 +49,8 @@ async fn a_database_of_each_format_opens_whole() {
         if version == newest {
             assert_same_schema(&schema(&file).await, &migrated, version);
         }
-        use_everything(folder.path(), version).await;
+        use_everything(Server::builder().on_sqlite().env("HAWKER_DATA", folder.path().to_str().unwrap()), version)
+            .await;
         assert_same_schema(&schema(&file).await, &migrated, version);
         assert_eq!(folder.path().join(format!("hawker.format-{version}.db")).exists(), version < newest);
     }
@@ -67,11 +70,11 @@ fn assert_same_schema(stored: &[String], migrated: &[String], version: usize) {
     );
 }
 
-async fn use_everything(data: &Path, version: usize) {
+pub async fn use_everything(server: Builder, version: usize) {
     let lines: Vec<Value> = stored(version, "jsonl").lines().map(|line| line.parse().unwrap()).collect();
     let (facts, reads) = lines.split_first().unwrap();
     let receiver = Receiver::ok().await;
-    let builder = Server::builder().allow(&receiver).env("HAWKER_DATA", data.to_str().unwrap());
+    let builder = server.allow(&receiver);
     let settings = facts["settings"].as_object().unwrap().iter();
     let server = settings.fold(builder, |builder, (name, value)| builder.env(name, text(value))).start().await;
     for read in reads {
@@ -84,6 +87,7 @@ async fn use_everything(data: &Path, version: usize) {
     let delivery = server.post("/api/agents/notify/webhook", &json!({ "url": receiver.url("/") }));
     delivery.signed(text(&facts["webhookSecret"])).await.expect(200);
     assert_eq!(receiver.requests()[0].headers["x-token"], "frozen-secret");
+    assert_eq!(server.post("/api/agents/memory/run", &json!({})).await.expect(200)["result"], "remembered");
 
     // Both get past `charge` by their journals: its address is not one that this server may reach.
     let resumed = server.post(&format!("/api/runs/{}/resume", text(&facts["failedRun"])), &json!({})).await.expect(500);

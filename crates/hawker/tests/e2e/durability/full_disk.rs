@@ -14,7 +14,7 @@ fn limit_file_size(server: &Server, bytes: u64) {
 
 #[tokio::test]
 async fn a_full_disk_gives_503_loses_nothing_and_heals() {
-    let (shop, mut server) = Shop::open(Server::builder(), 2).await;
+    let (shop, mut server) = Shop::open(Server::builder().on_sqlite(), 2).await;
     server.launch(&chain("pure", "input", []), &json!({})).await;
     let mut accepted = vec![order(&server, 0, 2).await.expect(200)];
 

@@ -5,6 +5,7 @@ mod crashes;
 mod formats;
 #[cfg(target_os = "linux")]
 mod full_disk;
+mod gate;
 mod load;
 mod metrics;
 mod recovery;
@@ -12,3 +13,7 @@ mod retention;
 mod shop;
 #[cfg(debug_assertions)]
 mod store_faults;
+
+pub use self::formats::{newest_format, stored, use_everything};
+pub use self::gate::Gate;
+pub use self::shop::{Shop, all_runs_end, order};

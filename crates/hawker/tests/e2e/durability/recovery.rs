@@ -1,65 +1,11 @@
 //! What a restart does with unfinished runs.
 
-use std::sync::Arc;
+use serde_json::json;
 
-use serde_json::{Value, json};
-use tokio::sync::watch;
-
+use super::gate::{Gate, call};
 use super::shop::all_runs_end;
-use crate::api::{chain, node, public, run_path};
-use crate::support::{Builder, Call, Receiver, Server, eventually};
-
-/// A receiver that holds each request until its path is opened, and the agent `call`, which requests the path in its
-/// input.
-struct Gate {
-    receiver: Receiver,
-    opened: Arc<watch::Sender<Vec<&'static str>>>,
-}
-
-impl Gate {
-    async fn start(server: Builder, method: &str) -> (Self, Server) {
-        let opened = Arc::new(watch::Sender::new(Vec::new()));
-        let paths = opened.clone();
-        let receiver = Receiver::start(move |request| {
-            let mut paths = paths.subscribe();
-            async move { drop(paths.wait_for(|open| open.contains(&&request.uri.path()[1..])).await) }
-        });
-        let receiver = receiver.await;
-        let server = server.allow(&receiver).start().await;
-        let params = json!({ "method": method, "url": receiver.url("/{{in}}"), "costUsdc": 0.01, "timeoutMs": 30_000 });
-        let mut send = node("send", "http", params);
-        send["retry"] = json!({ "attempts": 10 });
-        server.launch(&chain("call", "input", [send]), &public()).await;
-        (Self { receiver, opened }, server)
-    }
-
-    fn open(&self, path: &'static str) {
-        self.opened.send_modify(|open| open.push(path));
-    }
-
-    /// Starts a run, and waits until its request is in flight.
-    async fn hold(&self, server: &Server, path: &str) -> Value {
-        let before = self.receiver.requests().len();
-        let run = call(server, path).header("prefer", "respond-async").await.expect(202);
-        self.receiver.wait_for(before + 1).await;
-        run
-    }
-
-    /// Kills the server, and waits until the next one has sent `requests`.
-    async fn crash(&self, server: &mut Server, requests: usize) {
-        let before = self.receiver.requests().len();
-        server.restart().await;
-        self.receiver.wait_for(before + requests).await;
-    }
-
-    fn count(&self, path: &str) -> usize {
-        self.receiver.requests().iter().filter(|request| request.uri.path()[1..] == *path).count()
-    }
-}
-
-fn call(server: &Server, path: &str) -> Call {
-    server.post("/api/agents/call/run", &json!({ "input": path })).header("idempotency-key", path)
-}
+use crate::api::{chain, node, run_path};
+use crate::support::{Server, eventually};
 
 #[tokio::test]
 async fn a_post_in_flight_is_sent_again_only_on_the_owners_word() {
@@ -80,7 +26,7 @@ async fn a_post_in_flight_is_sent_again_only_on_the_owners_word() {
 #[tokio::test]
 async fn recovery_leaves_half_of_the_places_and_those_who_wait_get_the_end() {
     for limit in ["HAWKER_MAX_RUNS", "HAWKER_MAX_RUNS_PER_AGENT"] {
-        let (gate, mut server) = Gate::start(Server::builder().env(limit, "4"), "PUT").await;
+        let (gate, mut server) = Gate::start(Server::builder().on_sqlite().env(limit, "4"), "PUT").await;
         let mut runs = Vec::new();
         for path in ["a", "b", "queued", "unwanted"] {
             runs.push(gate.hold(&server, path).await);
@@ -128,7 +74,7 @@ async fn neither_a_spent_budget_nor_a_withdrawal_refuses_a_recovery() {
 
 #[tokio::test]
 async fn a_run_that_keeps_crashing_the_server_fails_alone() {
-    let (gate, mut server) = Gate::start(Server::builder().env("HAWKER_MAX_RUNS", "4"), "PUT").await;
+    let (gate, mut server) = Gate::start(Server::builder().on_sqlite().env("HAWKER_MAX_RUNS", "4"), "PUT").await;
     let poison = gate.hold(&server, "poison").await;
     gate.hold(&server, "beside").await;
     gate.hold(&server, "behind").await;

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use crate::api::{chain, node, run_path};
-use crate::support::{Receiver, Server, eventually, now_ms, sqlite};
+use crate::support::{Receiver, Server, eventually, now_ms};
 
 const MEGABYTE: u64 = 1_000_000;
 const DAY_MS: i64 = 86_400_000;
@@ -22,7 +22,7 @@ async fn shrinks_to(server: &Server, bytes: u64) {
 
 #[tokio::test]
 async fn two_thousand_runs_of_100_kb_level_off_under_a_size_limit_and_shrink_with_age() {
-    let mut server = Server::builder().file("hawker.toml", "retention_size = '20MB'").start().await;
+    let mut server = Server::builder().on_sqlite().file("hawker.toml", "retention_size = '20MB'").start().await;
     server.launch(&chain("echo", "input", []), &json!({})).await;
     let call = server.post("/api/agents/echo/run", &json!({ "input": "x".repeat(100_000) }));
     let first = run_path(&call.clone().await.expect(200));
@@ -64,7 +64,7 @@ async fn unfinished_runs_and_replies_that_can_be_asked_for_again_are_spared() {
     eventually("the plain run to go", async || (server.get(&plain).await.status == 404).then_some(())).await;
     assert_eq!(server.get(&run_path(&unfinished)).await.expect(200)["status"], "running");
     assert_eq!((keyed.await.expect(500), answering.requests().len()), (claimed.clone(), 2));
-    let journals = sqlite(&server.data().join("hawker.db"), "SELECT run_id FROM attempts ORDER BY run_id").await;
+    let journals = server.sql("SELECT run_id FROM attempts ORDER BY run_id").await;
     assert_eq!(json!(journals), json!([unfinished["runId"], claimed["runId"]]));
 }
 
@@ -75,7 +75,7 @@ async fn the_records_around_runs_go_too_but_payments_and_reviews_stay() {
     let draft = server.save(&chain("draft", "input", [])).await;
     server.post(&format!("{draft}/run"), &json!({})).header("idempotency-key", "live").await.expect(200);
     server.terminate().await;
-    let (file, now) = (server.data().join("hawker.db"), now_ms());
+    let now = now_ms();
     let (old, today, later) = (now - 15 * DAY_MS, now / DAY_MS, now + DAY_MS);
     let aged = format!(
         "UPDATE programs SET used_on = 0;
@@ -89,16 +89,16 @@ async fn the_records_around_runs_go_too_but_payments_and_reviews_stay() {
          ('gone', 'a', 'b', {old}, 'given', NULL, NULL), ('paid', 'a', 'b', {old}, 'none', NULL, '{{}}'),
          ('penalty', 'a', 'b', {old}, 'missed', {later}, NULL), ('recent', 'a', 'b', {now}, 'none', NULL, NULL)"
     );
-    sqlite(&file, &aged).await;
+    server.sql(&aged).await;
     server.restart().await;
 
     let names = "SELECT hash FROM programs WHERE definitions = ''; SELECT run_id FROM claims WHERE input_hash = '';
         SELECT spender FROM spending ORDER BY day; SELECT id FROM reviews; SELECT id FROM transactions ORDER BY id";
-    let pruned = async || Some(sqlite(&file, names).await).filter(|left| left.iter().all(|name| name != "gone"));
+    let pruned = async || Some(server.sql(names).await).filter(|left| left.iter().all(|name| name != "gone"));
     assert_eq!(
         eventually("pruning", pruned).await,
         ["just run", "old", "today", "review", "paid", "penalty", "recent"]
     );
     let counts = "SELECT COUNT(*) || ' programs' FROM programs; SELECT COUNT(*) || ' claim' FROM claims";
-    assert_eq!(sqlite(&file, counts).await, ["3 programs", "1 claim"]);
+    assert_eq!(server.sql(counts).await, ["3 programs", "1 claim"]);
 }

@@ -18,6 +18,7 @@ pub struct Shop {
     receiver: Receiver,
     pub arrivals: Arc<watch::Sender<usize>>,
     opened_ms: i64,
+    puts_may_be_late: bool,
 }
 
 #[derive(Debug, Default)]
@@ -46,7 +47,7 @@ impl Shop {
             count.send_modify(|count| *count += 1);
             async { "ok" }
         });
-        let shop = Self { receiver: receiver.await, arrivals, opened_ms: now_ms() };
+        let shop = Self { receiver: receiver.await, arrivals, opened_ms: now_ms(), puts_may_be_late: false };
         let server = server.allow(&shop.receiver).start().await;
         let send = |method: &str| {
             let url = shop.receiver.url("/{{trigger}}/{{index}}");
@@ -58,6 +59,11 @@ impl Shop {
         server.request(Method::PATCH, "/api/workspaces/default").json(&budget).await.expect(200);
         server.launch(&chain("order", "input", [node("each", "loop", each)]), &budget).await;
         (shop, server)
+    }
+
+    /// A server that thaws sends the request that it was about to, whatever has happened since.
+    pub fn after_a_freeze(self) -> Self {
+        Self { puts_may_be_late: true, ..self }
     }
 
     /// Waits for the runs to end, and checks the promise. `accepted` are the replies that named a run.
@@ -81,7 +87,8 @@ impl Shop {
             audit.too_many_crashes += usize::from(!is_done);
             let mut requests = 0;
             for index in 0..run["input"]["items"].as_array().unwrap().len() {
-                let item = sent.remove(&format!("/{}/{index}", run["input"]["order"])).unwrap_or_default();
+                let mut item = sent.remove(&format!("/{}/{index}", run["input"]["order"])).unwrap_or_default();
+                item.sort_by_key(|(method, _)| self.puts_may_be_late && method == Method::POST);
                 let puts = item.iter().take_while(|request| **request == item[0] && request.0 == Method::PUT).count();
                 let posts = item.len() - puts;
                 assert!(posts == 0 || posts == 1 && item[puts].0 == Method::POST, "a repeat in {item:?} of {run}");

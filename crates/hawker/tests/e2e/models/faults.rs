@@ -66,9 +66,7 @@ async fn the_key_reaches_no_reply_record_or_log() {
         assert!(seen.contains(if key == wrong_key { "`api_key_env`" } else { "permission_error for ***" }), "{seen}");
         let output = server.terminate().await;
         seen += &(output.stdout + output.stderr.as_str());
-        for file in std::fs::read_dir(server.data()).unwrap() {
-            seen += &String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap());
-        }
+        seen += &server.stored().await;
         assert!(!seen.contains("sk-scripted"), "{api}");
     }
 }

@@ -19,9 +19,8 @@ fn paying(url: &str, max_price: f64) -> Value {
 }
 
 /// Everything that the server has stored or logged.
-fn traces(server: &Server) -> String {
-    let files = ["hawker.db", "hawker.db-wal"].map(|name| std::fs::read(server.data().join(name)).unwrap_or_default());
-    String::from_utf8_lossy(&files.concat()).into_owned() + &server.logs()
+async fn traces(server: &Server) -> String {
+    server.stored().await + &server.logs()
 }
 
 #[tokio::test]
@@ -43,7 +42,7 @@ async fn a_flow_pays_the_official_seller_and_keeps_no_proof() {
 
     let settled = market.facilitator.requests(Step::Settle)[0].json();
     let signature = settled["paymentPayload"]["payload"]["signature"].as_str().unwrap();
-    let traces = traces(&server);
+    let traces = traces(&server).await;
     assert!(traces.contains(run["runId"].as_str().unwrap()));
     assert!(!traces.contains(&signature[2..]) && !traces.contains(&market.buyer.key[2..]));
 }
@@ -132,7 +131,7 @@ async fn retries_and_a_resume_carry_one_authorisation_which_counts_once() {
     assert!(expiry <= now_ms() / 1000 + 65 * 60);
     server.purchase_becomes("sent").await;
     let header = seller.requests().pop().unwrap().headers["x-payment"].to_str().unwrap().to_owned();
-    assert!(!traces(&server).contains(&header[header.len() / 2..]));
+    assert!(!traces(&server).await.contains(&header[header.len() / 2..]));
 }
 
 #[tokio::test]
@@ -275,7 +274,7 @@ async fn another_workspace_pays_only_from_a_key_of_its_own_which_is_never_read_b
 
     let read_back = json!({ "url": format!("{}/?key={{{{secret.WALLET_KEY}}}}", server.url) });
     assert_fails(&run(buyer_flow("http", read_back, json!({}))).await, "secret_missing", "WALLET_KEY");
-    assert!(!traces(&server).contains(&own.key[2..]));
+    assert!(!traces(&server).await.contains(&own.key[2..]));
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Market, PRICE};
 use crate::api::{chain, node, transform};
-use crate::support::{Command, Fault, Receiver, Server, Step, Version, repository, sqlite};
+use crate::support::{Command, Fault, Receiver, Server, Step, Version, repository};
 
 /// 2030-01-31, counted from 1970.
 const DAY: i64 = 21_945;
@@ -34,7 +34,7 @@ async fn server_with(rows: &str) -> Server {
             '0x3', 1, number, reason, at, at, at FROM made, agents;
          INSERT INTO spending (spender, day, amount) SELECT id, {DAY}, 3 FROM agents UNION SELECT 'default', {DAY}, 10"
     );
-    sqlite(&server.data().join("hawker.db"), &insert).await;
+    server.sql(&insert).await;
     server.restart().await;
     server
 }

@@ -15,6 +15,7 @@ mod stall;
 
 use serde_json::{Value, json};
 
+pub use self::stall::Stall;
 use crate::support::{Account, Builder, Chain, Facilitator, Reply, Server, Version};
 
 /// What `Market::sell` asks, in millionths: 0.01 USDC.

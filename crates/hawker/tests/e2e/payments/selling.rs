@@ -271,8 +271,7 @@ async fn no_proof_is_kept_in_the_clear() {
     let quoted = json!({ "success": false, "errorReason": format!("bad 0x{signature}"), "errorMessage": payment });
     stall.market.facilitator.always(Step::Settle, Fault::AnswerBefore(500, quoted));
     let mut seen = stall.paid(&payment, "a").await.text;
-    let files = ["hawker.db", "hawker.db-wal"].map(|name| std::fs::read(stall.server.data().join(name)).unwrap());
-    seen += &String::from_utf8_lossy(&files.concat());
+    seen += &stall.server.stored().await;
     stall.market.facilitator.mend();
     let run = super::stall::collect(stall.paid(&payment, "a")).await.delivers();
     seen += &(stall.server.get(&run_path(&run)).await.text + &stall.server.logs());

@@ -10,7 +10,7 @@ use tokio::sync::Semaphore;
 use super::Market;
 use crate::api::{chain, node, transform};
 use crate::registry::merged;
-use crate::support::{Builder, Call, Receiver, Reply, Server, Version, eventually, sqlite};
+use crate::support::{Builder, Call, Receiver, Reply, Server, Version, eventually};
 
 pub const RUN: &str = "/api/agents/goods/run";
 /// What every run gives, so that a test can look for it anywhere in a reply.
@@ -78,7 +78,11 @@ impl Stall {
     }
 
     pub fn paid(&self, payment: &str, input: &str) -> Call {
-        self.unpaid(input).header(Version::V2.header(), payment)
+        self.paid_at(&self.server, payment, input)
+    }
+
+    pub fn paid_at(&self, server: &Server, payment: &str, input: &str) -> Call {
+        server.post(RUN, &json!({ "input": input })).anonymous().header(Version::V2.header(), payment)
     }
 
     /// The state of each sale, oldest first.
@@ -92,7 +96,7 @@ impl Stall {
     }
 
     pub async fn sql(&self, statements: &str) -> Vec<String> {
-        sqlite(&self.server.data().join("hawker.db"), statements).await
+        self.server.sql(statements).await
     }
 
     /// Reads a `statusUrl`, on whichever port the server has by now.

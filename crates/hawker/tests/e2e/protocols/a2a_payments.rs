@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::a2a::{data, doubler, message, never_ending, state};
 use crate::api::{chain, node};
 use crate::payments::{Market, PRICE};
-use crate::support::{Fault, Server, Step, Version, decode_header, eventually, sqlite};
+use crate::support::{Fault, Server, Step, Version, decode_header, eventually};
 
 const EXTENSION: &str = "https://github.com/google-a2a/a2a-x402/v0.1";
 
@@ -235,10 +235,9 @@ async fn unpaid_tasks_are_capped_for_an_address_and_in_all_and_expire() {
     }
     from(50).a2a_error(429, -32603).await;
 
-    let file = server.data().join("hawker.db");
-    sqlite(&file, "UPDATE unpaid_tasks SET expires_at = expires_at - 600000").await;
+    server.sql("UPDATE unpaid_tasks SET expires_at = expires_at - 600000").await;
     server.a2a("double", "GetTask", json!({ "id": tasks[1]["id"] })).a2a_error(200, -32001).await;
-    let is_pruned = async || sqlite(&file, "SELECT id FROM unpaid_tasks").await.is_empty().then_some(());
+    let is_pruned = async || server.sql("SELECT id FROM unpaid_tasks").await.is_empty().then_some(());
     eventually("the pruning", is_pruned).await;
     from(0).task().await;
     assert!(server.runs("").await.is_empty());

@@ -148,8 +148,7 @@ async fn a_crash_in_the_handshake_is_recovered_and_one_in_the_call_repeats_it_on
         let ended = async || Some(get.clone().await.json).filter(|run| run["status"] != "running");
         let run = eventually("the run's end", ended).await;
         assert_eq!((run["error"]["code"].as_str(), count(&receiver, "tools/call")), (error, calls), "{run}");
-        let stored = ["hawker.db", "hawker.db-wal"].map(|name| std::fs::read(server.data().join(name)).unwrap());
-        assert!(!String::from_utf8_lossy(&stored.concat()).contains("session-4711"));
+        assert!(!server.stored().await.contains("session-4711"));
     }
 }
 

@@ -27,7 +27,7 @@ async fn a_claim_link_gives_the_key_once_and_neither_is_kept_in_the_clear() {
     }
 
     let log = server.terminate().await.success().stderr;
-    let database = String::from_utf8_lossy(&std::fs::read(server.data().join("hawker.db")).unwrap()).into_owned();
+    let database = server.stored().await;
     assert!(database.contains("My.agent_1"));
     assert!([token, key].iter().all(|secret| !database.contains(secret) && !log.contains(secret)));
 }

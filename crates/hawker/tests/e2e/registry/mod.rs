@@ -10,6 +10,7 @@ mod signatures;
 
 use serde_json::{Value, json};
 
+pub use self::signatures::{Signature, register_signer};
 use crate::support::{Builder, Call, Receiver, Reply, Server};
 
 /// An agent in the registry, with its bearer key.

@@ -10,7 +10,7 @@ use crate::support::{Call, Receiver, Server, now_ms};
 
 /// What goes into a signature, worked out without Hawker's own code.
 #[derive(Clone)]
-struct Signature {
+pub struct Signature {
     seed: u8,
     /// Besides `content-digest`, each with its value.
     components: Vec<(&'static str, String)>,
@@ -19,7 +19,7 @@ struct Signature {
 }
 
 impl Signature {
-    fn of(path: &str, nonce: &str) -> Self {
+    pub fn of(path: &str, nonce: &str) -> Self {
         Self::made(0, path, nonce)
     }
 
@@ -54,7 +54,7 @@ impl Signature {
             .header("signature", &format!("mine=:{}:", STANDARD.encode(signature.to_bytes())))
     }
 
-    fn update(&self, server: &Server, specialty: &str) -> Call {
+    pub fn update(&self, server: &Server, specialty: &str) -> Call {
         self.post(server, "/update", &json!({ "agent_id": "signer", "specialty": specialty }))
     }
 }
@@ -67,7 +67,7 @@ fn public_key(seed: u8) -> String {
     URL_SAFE_NO_PAD.encode(key(seed).verifying_key())
 }
 
-async fn register_signer(server: &Server) -> Value {
+pub async fn register_signer(server: &Server) -> Value {
     server.post("/register", &json!({ "agent_id": "signer", "public_key": public_key(1) })).await.expect(201)
 }
 

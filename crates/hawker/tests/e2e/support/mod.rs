@@ -17,7 +17,7 @@ use sha2::Sha256;
 
 pub use self::chain::{Account, Chain, Version, decode_header};
 pub use self::command::{Command, Folder, Output, Process, hawker, repository};
-pub use self::database::sqlite;
+pub use self::database::{Postgres, new_database, postgres, sqlite};
 pub use self::facilitator::{Facilitator, Fault, Step};
 pub use self::http::{Call, Reply};
 pub use self::model::{MODEL_APIS, MODEL_KEY, ModelServer, Turn};

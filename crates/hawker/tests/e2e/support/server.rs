@@ -8,7 +8,9 @@ use hawker_egress::Client;
 use http::Method;
 use serde_json::Value;
 
-use super::{Call, Command, Folder, Output, Process, Receiver};
+use super::{Call, Command, Folder, Output, Process, Receiver, new_database, postgres, sqlite};
+
+const DATABASE_URL: &str = "HAWKER_DATABASE_URL";
 
 pub struct Builder {
     folder: Folder,
@@ -20,6 +22,11 @@ impl Builder {
     pub fn env(mut self, name: &str, value: &str) -> Self {
         self.env.insert(name.to_owned(), value.to_owned());
         self
+    }
+
+    /// For what only SQLite has. Any other server is on the PostgreSQL that `TEST_POSTGRES_URL` names, if it is set.
+    pub fn on_sqlite(self) -> Self {
+        self.env(DATABASE_URL, "")
     }
 
     /// Lets flows reach the receiver.
@@ -45,7 +52,10 @@ impl Builder {
         self
     }
 
-    pub async fn start(self) -> Server {
+    pub async fn start(mut self) -> Server {
+        if let (Ok(url), None) = (std::env::var("TEST_POSTGRES_URL"), self.env.get(DATABASE_URL)) {
+            self = self.env(DATABASE_URL, &new_database(&url).await).env("HAWKER_TAKEOVER_AFTER", "1s");
+        }
         let (process, url) = self.spawn().await.unwrap_or_else(|output| panic!("no start:\n{}", output.stderr));
         let from_file = || self.folder.read("hawker-data/admin.key").trim().to_owned();
         let admin_key = self.env.get("HAWKER_ADMIN_KEY").cloned().unwrap_or_else(from_file);
@@ -91,6 +101,35 @@ impl Server {
 
     pub fn data(&self) -> PathBuf {
         self.folder().path().join("hawker-data")
+    }
+
+    /// Builds another server with the same settings, in a folder of its own.
+    pub fn twin(&self) -> Builder {
+        Builder { env: self.builder.env.clone(), ..Self::builder() }
+    }
+
+    fn database_url(&self) -> Option<&str> {
+        self.builder.env.get(DATABASE_URL).map(String::as_str).filter(|url| !url.is_empty())
+    }
+
+    /// Runs SQL past the server, and gives the first column of each row, which must be text.
+    pub async fn sql(&self, statements: &str) -> Vec<String> {
+        match self.database_url() {
+            Some(url) => postgres(url, statements).await,
+            None => sqlite(&self.data().join("hawker.db"), statements).await,
+        }
+    }
+
+    /// All that the database holds, to search for what it must not.
+    pub async fn stored(&self) -> String {
+        if self.database_url().is_none() {
+            let log = std::fs::read(self.data().join("hawker.db-wal")).unwrap_or_default();
+            return String::from_utf8_lossy(&[std::fs::read(self.data().join("hawker.db")).unwrap(), log].concat())
+                .into();
+        }
+        let tables = self.sql("SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = 'hawker'").await;
+        let reads: String = tables.iter().map(|table| format!("SELECT CAST(it AS TEXT) FROM {table} it;")).collect();
+        self.sql(&reads).await.concat()
     }
 
     /// The log since the last start.

@@ -36,6 +36,7 @@ async fn leave_run(runtime: &Runtime, change: impl FnOnce(&mut RunHead)) -> RunI
         trigger: "start".into(),
         event: None,
         alert: false,
+        hops: 0,
         dry_run: false,
         started_at: runtime.now() - SignedDuration::from_hours(24),
     };

@@ -130,10 +130,8 @@ async fn forwarded_headers_are_relayed_except_the_reserved_and_the_callers_own_k
     let relayed = ["authorization", "x-api-key", "idempotency-key"].map(|name| &seen[0].headers[name]);
     assert_eq!(relayed, ["Bearer receivers-own-token", "quota-key", "once"]);
     assert!(!seen[1].headers.contains_key("authorization"));
-    for file in std::fs::read_dir(pair.server.data()).unwrap() {
-        let kept = String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap()).into_owned();
-        assert!(!kept.contains("quota-key") && !kept.contains("private-note"));
-    }
+    let kept = pair.server.stored().await;
+    assert!(!kept.contains("quota-key") && !kept.contains("private-note"));
 }
 
 #[tokio::test]

@@ -1,0 +1,126 @@
+//! Servers that die or freeze, and a database that restarts.
+
+use std::cell::{Cell, RefCell};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::nothing;
+use crate::api::{chain, node, run_path};
+use crate::durability::{Gate, Shop, all_runs_end, order};
+use crate::support::{PATIENCE, Postgres, Server, eventually, now_ms};
+
+const CALLERS: usize = 9;
+const ITEMS: usize = 4;
+const TAKEN_OVER: &str = "another server has taken the run over";
+
+#[tokio::test]
+async fn under_load_no_kill_freeze_or_restart_loses_a_run_or_repeats_an_effect() {
+    let database = Postgres::start().await;
+    let (shop, first) = Shop::open(Server::builder().on(&database), 2).await;
+    let servers = first.and_two_more().await;
+    let (next, accepted, is_over) = (Cell::new(0), RefCell::new(Vec::new()), Cell::new(false));
+
+    // As behind a load balancer: an order that gets no answer is placed again, with its key, on the next server.
+    let caller = async |first_server: usize| {
+        let mut servers = servers.iter().cycle().skip(first_server);
+        while !is_over.get() {
+            let number = next.replace(next.get() + 1);
+            let mut place = async || {
+                let reply = timeout(Duration::from_secs(1), order(servers.next()?, number, ITEMS).try_send()).await;
+                reply.ok()?.ok().filter(|reply| reply.status != 503)
+            };
+            let reply = eventually("an order to end", &mut place).await.expect(200);
+            accepted.borrow_mut().push(reply);
+        }
+    };
+    let work_goes_on = async || {
+        let due = *shop.arrivals.borrow() + 100;
+        timeout(PATIENCE, shop.arrivals.subscribe().wait_for(|count| *count >= due)).await.unwrap().unwrap();
+    };
+    let has_runs = async |server: &Server| {
+        let is_busy = async || !server.get("/metrics").await.text.contains("hawker_runs_in_flight 0\n");
+        eventually("the server to hold runs", async || is_busy().await.then_some(())).await;
+    };
+    let trouble = async {
+        work_goes_on().await;
+        has_runs(&servers[0]).await;
+        servers[0].process.signal("KILL").await;
+
+        while !servers[1].logs().contains(TAKEN_OVER) {
+            work_goes_on().await;
+            has_runs(&servers[1]).await;
+            servers[1].process.signal("STOP").await;
+            let older = format!("SELECT id FROM runs WHERE status = 'running' AND started_at < {}", now_ms());
+            eventually("its runs to be taken over", async || database.sql(&older).await.is_empty().then_some(())).await;
+            servers[1].process.signal("CONT").await;
+            work_goes_on().await;
+        }
+
+        for outage in ["crash", "stop"] {
+            database.script(outage).await;
+            servers[2].comes_to("the outage to show", 503, |server| server.get("/health")).await;
+            database.script("start").await;
+            work_goes_on().await;
+        }
+        is_over.set(true);
+    };
+    tokio::join!(join_all((0..CALLERS).map(caller)), trouble);
+
+    let audit = shop.after_a_freeze().audit(&servers[1], &accepted.into_inner()).await;
+    println!("{audit:?}");
+    assert_eq!((audit.runs, audit.too_many_crashes), (next.get(), 0));
+    let left = "SELECT CAST(id AS TEXT) FROM hawker_jobs.jobs UNION ALL SELECT run_id FROM live_steps";
+    eventually("the queue to empty", async || database.sql(left).await.is_empty().then_some(())).await;
+}
+
+#[tokio::test]
+async fn a_thawed_server_can_write_nothing() {
+    let database = Postgres::start().await;
+    let (gate, mut frozen) = Gate::start(Server::builder().on(&database), "PUT").await;
+    let send = |method: &str| {
+        let params = json!({ "method": method, "url": gate.url(method), "costUsdc": 0.01, "timeoutMs": 30_000 });
+        node(method, "http", params)
+    };
+    frozen.launch(&chain("call", "input", [send("PUT"), send("POST")]), &nothing()).await;
+    let run = run_path(&gate.hold(&frozen, "any").await);
+    frozen.process.signal("STOP").await;
+
+    // Its successor is in the middle of the POST when it wakes up to the answer to its PUT.
+    gate.open("PUT");
+    let successor = frozen.twin().start().await;
+    eventually("the successor's POST", async || (gate.count("POST") == 1).then_some(())).await;
+    let written = "SELECT CAST(attempts AS TEXT) FROM attempts UNION ALL SELECT CAST(spending AS TEXT) FROM spending
+        UNION ALL SELECT CAST(runs AS TEXT) FROM runs UNION ALL SELECT CAST(id AS TEXT) || locked_by FROM hawker_jobs.jobs
+        ORDER BY 1";
+    let before = database.sql(written).await;
+    frozen.process.signal("CONT").await;
+    eventually("it to notice", async || frozen.logs().contains(TAKEN_OVER).then_some(())).await;
+    frozen.terminate().await.success();
+    assert_eq!(database.sql(written).await, before);
+
+    gate.open("POST");
+    all_runs_end(&successor).await;
+    assert_eq!((&successor.get(&run).await.expect(200)["status"], gate.count("POST")), (&json!("done"), 1));
+}
+
+#[tokio::test]
+async fn what_changed_while_a_server_was_out_of_touch_reaches_it() {
+    let database = Postgres::start().await;
+    let asleep = Server::builder().on(&database).start().await;
+    let awake = asleep.twin().start().await;
+    let key = asleep.workspace(json!({ "name": "shop" })).await;
+    asleep.process.signal("STOP").await;
+    database.script("crash").await;
+    database.script("start").await;
+    awake.comes_to("the database", 200, |server| server.put("/api/flows/new", &chain("new", "input", []))).await;
+    awake.comes_to("a launch", 200, |server| server.post("/api/flows/new/launch", &json!({ "public": true }))).await;
+    database.sql("DELETE FROM workspace_keys").await;
+
+    asleep.process.signal("CONT").await;
+    asleep.comes_to("the agent", 200, |server| server.post("/api/agents/new/run", &nothing())).await;
+    asleep.comes_to("its listing", 200, |server| server.get("/agent/new").anonymous()).await;
+    asleep.get("/api/flows").key(&key).await.expect(401);
+}

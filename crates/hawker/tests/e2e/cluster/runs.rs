@@ -1,0 +1,71 @@
+//! Runs that one server accepts and another executes.
+
+use serde_json::json;
+
+use super::nothing;
+use crate::api::run_path;
+use crate::durability::Gate;
+use crate::support::{Postgres, Server, eventually};
+
+/// An API server, with the agent `call`.
+async fn api(database: &Postgres) -> (Gate, Server) {
+    Gate::start(Server::builder().on(database).env("HAWKER_ROLE", "api").env("HAWKER_TAKEOVER_AFTER", "1h"), "PUT")
+        .await
+}
+
+async fn worker(api: &Server) -> Server {
+    api.twin().arg("--role").arg("worker").start().await
+}
+
+#[tokio::test]
+async fn a_run_is_watched_and_answered_from_a_server_that_does_not_hold_it() {
+    let database = Postgres::start().await;
+    let (gate, api) = api(&database).await;
+    let worker = worker(&api).await;
+    worker.get("/health").await.expect(200);
+    worker.get("/api/agents").await.expect(404);
+
+    let waiting = tokio::spawn(api.post("/api/agents/call/run", &json!({ "input": "slow" })).into_future());
+    let run = run_path(&eventually("the run", async || api.runs("").await.pop()).await);
+    let events = tokio::spawn(api.get(&format!("{run}/events")).into_future());
+    let is_sending = async || api.get(&run).await.expect(200)["steps"][1]["status"] == "running";
+    eventually("the step to show", async || is_sending().await.then_some(())).await;
+    gate.open("slow");
+    assert_eq!(waiting.await.unwrap().expect(200)["result"]["status"], 200);
+
+    let events = events.await.unwrap().text;
+    let data = events.lines().filter_map(|line| line.strip_prefix("data: ")?.parse::<serde_json::Value>().ok());
+    let told: Vec<_> = data.map(|it| format!("{} {}", it["path"], it["status"]).replace('"', "")).collect();
+    let ends: Vec<_> = told.iter().filter(|it| it.ends_with("done")).collect();
+    assert_eq!(ends, ["start done", "send done", "reply done", "null done"]);
+    assert!(told.contains(&"send running".into()), "{told:?}");
+    assert!(worker.get("/metrics").await.text.contains(r#"hawker_runs_total{status="done"} 1"#));
+}
+
+#[tokio::test]
+async fn a_cancel_reaches_a_run_that_is_queued_held_or_frozen() {
+    let database = Postgres::start().await;
+    let (gate, api) = api(&database).await;
+    let cancel = async |run| {
+        let cancelled = api.post(&format!("{}/cancel", run_path(&run)), &nothing()).await.expect(200);
+        assert_eq!(cancelled["status"], "cancelled");
+        run_path(&run)
+    };
+    let queue = api.post("/api/agents/call/run", &json!({ "input": "queued" })).header("prefer", "respond-async");
+    cancel(queue.await.expect(202)).await;
+
+    let worker = worker(&api).await;
+    let held = cancel(gate.hold(&api, "held").await).await;
+    let frozen = gate.hold(&api, "frozen").await;
+    worker.process.signal("STOP").await;
+    let frozen = cancel(frozen).await;
+    gate.open("frozen");
+    worker.process.signal("CONT").await;
+
+    gate.open("held");
+    api.post(&format!("{held}/resume"), &nothing()).await.expect(200);
+    let jobs = "SELECT CAST(id AS TEXT) FROM hawker_jobs.jobs";
+    eventually("the queue to empty", async || database.sql(jobs).await.is_empty().then_some(())).await;
+    assert_eq!(api.get(&frozen).await.expect(200)["status"], "cancelled");
+    assert_eq!(["queued", "held", "frozen"].map(|path| gate.count(path)), [0, 2, 1]);
+}

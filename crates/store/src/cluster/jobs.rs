@@ -1,0 +1,82 @@
+//! Graphile Worker, which claims the runs' jobs, sends heartbeats and takes over from silent servers.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use graphile_worker::{IntoTaskHandlerResult, LocalQueueConfig, TaskHandler, WorkerContext, WorkerOptions};
+use serde::{Deserialize, Serialize};
+
+use super::JOBS_SCHEMA;
+use crate::{Error, Result, RunId, Store};
+
+/// A claimed job that has found no free place by then goes back to the others.
+const LONGEST_HOARDING: Duration = Duration::from_secs(1);
+const BATCH_DELAY: Duration = Duration::from_millis(50);
+/// The runtime decides when a run is left to the next server.
+const NEVER: Duration = Duration::from_hours(365 * 24);
+
+/// A run's job, as one worker holds it.
+pub struct Job {
+    pub run: RunId,
+    pub(super) id: i64,
+    pub(super) worker: String,
+}
+
+#[derive(Clone)]
+pub struct Workers {
+    pub concurrency: usize,
+    pub takeover_after: Duration,
+    /// Says whether the job may be deleted. The engine would delete it even if another worker had it by now.
+    pub handle: Arc<dyn Fn(Job) -> BoxFuture<'static, bool> + Send + Sync>,
+}
+
+impl fmt::Debug for Workers {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Workers").finish_non_exhaustive()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Payload {
+    run: String,
+}
+
+impl TaskHandler for Payload {
+    const IDENTIFIER: &'static str = "run";
+
+    async fn run(self, context: WorkerContext) -> impl IntoTaskHandlerResult {
+        let job = Job { run: self.run.as_str().into(), id: *context.job().id(), worker: context.worker_id().into() };
+        let Some(workers) = context.get_ext::<Workers>() else { return Err("the worker has no handler") };
+        if (workers.handle)(job).await { Ok(()) } else { Err("the run is another server's now") }
+    }
+}
+
+impl Store {
+    /// Takes jobs under a new name until `stop`, and returns once those that it took have ended.
+    pub async fn work(&self, workers: Workers, stop: impl Future<Output = ()> + Send + 'static) -> Result<()> {
+        let beat = workers.takeover_after / 6;
+        // Without a queue, each idle place would ask the database by itself.
+        let queue = LocalQueueConfig::default().with_size((workers.concurrency / 8).clamp(1, 32));
+        let options = WorkerOptions::default()
+            .pg_pool(self.pool()?.clone())
+            .schema(JOBS_SCHEMA)
+            .concurrency(workers.concurrency)
+            .local_queue(queue.with_ttl(LONGEST_HOARDING))
+            .poll_interval(beat.min(Duration::from_secs(1)))
+            .complete_job_batch_delay(BATCH_DELAY)
+            .fail_job_batch_delay(BATCH_DELAY)
+            .heartbeat_interval(beat)
+            .sweep_interval(beat)
+            .sweep_threshold(workers.takeover_after)
+            .recovery_delay(Duration::ZERO)
+            .listen_os_shutdown_signals(false)
+            .shutdown_signal(stop)
+            .shutdown_grace_period(NEVER)
+            .define_job::<Payload>()
+            .add_extension(workers);
+        let worker = options.init().await.map_err(|error| Error::Jobs(error.to_string()))?;
+        worker.run().await.map_err(|error| Error::Jobs(error.to_string()))
+    }
+}

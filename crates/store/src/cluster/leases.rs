@@ -1,0 +1,82 @@
+//! Which server may write a run. Taking a run raises its epoch, and a write under an older epoch is refused.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use sqlx::AssertSqlSafe;
+
+use super::Job;
+use crate::recoveries::read_progress;
+use crate::sql::{Statement, sql};
+use crate::writer::Db;
+use crate::{Progress, Result, RunId, Store};
+
+/// A worker that was paused may come to a job that has since been given to another.
+const HOLDS_JOB: &str = "id = $1 AND status = 'running' AND job = $2
+    AND EXISTS (SELECT 1 FROM hawker_jobs.jobs WHERE jobs.id = $2 AND locked_by = $3)";
+
+pub(crate) struct Lease {
+    pub run: RunId,
+    pub epoch: i64,
+}
+
+pub struct Taken {
+    /// Its writes fail with [`Error::Fenced`](crate::Error::Fenced) once someone else takes the run.
+    pub store: Store,
+    /// With this taking counted.
+    pub progress: Progress,
+    pub is_cancelled: bool,
+}
+
+impl Store {
+    /// None if the run has ended, or the job is no longer this worker's.
+    pub async fn take_run(&self, job: &Job) -> Result<Option<Taken>> {
+        let text = format!("UPDATE runs SET epoch = epoch + 1 WHERE {HOLDS_JOB} RETURNING epoch, cancelling");
+        self.take(&job.run, sql!(AssertSqlSafe(text), &job.run, job.id, &job.worker)).await
+    }
+
+    /// Takes an unfinished run from whoever has it, to cancel it.
+    pub async fn seize_run(&self, run: &RunId) -> Result<Option<Taken>> {
+        let text = "UPDATE runs SET epoch = epoch + 1 WHERE id = $1 AND status = 'running' RETURNING epoch, cancelling";
+        self.take(run, sql!(text, run)).await
+    }
+
+    async fn take(&self, run: &RunId, raise_epoch: Statement) -> Result<Option<Taken>> {
+        // Only a run that has been taken before has a row here.
+        let count = "INSERT INTO recoveries (run_id, ran_ms, crashes, handed_over) VALUES ($1, 0, 0, 0)
+            ON CONFLICT (run_id) DO UPDATE SET crashes = recoveries.crashes + 1 - recoveries.handed_over, handed_over = 0
+            RETURNING *";
+        let taken = self.writer.out_of_turn().change((raise_epoch, sql!(count, run)), |db, (raise_epoch, count)| {
+            Box::pin(async move {
+                let raised = raise_epoch.clone().first(&mut *db, |row| Ok((row.get("epoch")?, row.get("cancelling")?)));
+                let Some(raised) = raised.await? else { return Ok(None) };
+                Ok(count.clone().first(db, read_progress).await?.map(|progress| (raised, progress)))
+            })
+        });
+        Ok(taken.await?.map(|((epoch, is_cancelled), progress)| {
+            let writer = self.writer.under(Lease { run: run.clone(), epoch });
+            Taken { store: Self { writer, ..self.clone() }, progress, is_cancelled }
+        }))
+    }
+
+    /// Gives a run that this worker leaves unfinished a new job. Says whether the old job may then be deleted.
+    pub async fn release_job(&self, job: &Job) -> Result<bool> {
+        let requeue = format!("UPDATE runs SET job = NULL WHERE {HOLDS_JOB}");
+        self.writer.out_of_turn().run(sql!(AssertSqlSafe(requeue), &job.run, job.id, &job.worker)).await?;
+        let needed = sql!("SELECT id FROM runs WHERE id = $1 AND status = 'running' AND job = $2", &job.run, job.id);
+        Ok(needed.first(&self.readers, |_| Ok(())).await?.is_none())
+    }
+
+    /// Whoever has the run hears of it, and whoever takes it later is told.
+    pub async fn ask_to_cancel(&self, run: &RunId) -> Result<()> {
+        let ask = sql!("UPDATE runs SET cancelling = 1 WHERE id = $1 AND status = 'running'", run);
+        self.writer.out_of_turn().run(ask).await.map(drop)
+    }
+}
+
+/// The runs' epochs, which cannot change until the transaction ends.
+pub(crate) async fn lock_epochs(db: &mut Db, leases: &[Arc<Lease>]) -> Result<HashMap<RunId, i64>> {
+    let ids = leases.iter().map(|lease| lease.run.as_str()).collect::<Vec<_>>().join(" ");
+    let text = "SELECT id, epoch FROM runs WHERE id = ANY(string_to_array($1, ' ')) ORDER BY id FOR NO KEY UPDATE";
+    Ok(sql!(text, &ids).all(db, |row| Ok((row.get("id")?, row.get("epoch")?))).await?.into_iter().collect())
+}

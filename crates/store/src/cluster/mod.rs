@@ -1,0 +1,68 @@
+//! What only a database that several servers share needs: PostgreSQL.
+
+mod jobs;
+mod leases;
+mod live_steps;
+mod move_in;
+mod notices;
+mod open;
+mod url;
+
+use sqlx::{PgPool, Postgres, Transaction};
+
+pub use self::jobs::{Job, Workers};
+pub use self::leases::Taken;
+pub(crate) use self::leases::{Lease, lock_epochs};
+pub use self::live_steps::StepsCursor;
+pub(crate) use self::live_steps::forget_live_steps;
+pub use self::notices::{Notice, Notices};
+pub(crate) use self::open::IDLE_BEFORE_CHECK;
+pub use self::url::DatabaseUrl;
+use crate::{Error, Result, Store};
+
+/// Each statement then sees what was committed while its transaction waited for a lock.
+pub(crate) const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED";
+/// An advisory lock's first number, here and below, is "hawk" in ASCII.
+pub(crate) const BEGIN_IN_TURN: &str =
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT 1 FROM pg_advisory_xact_lock(1751218027, 1)";
+const BEGIN_CHANGING: &str = "BEGIN; SELECT 1 FROM pg_advisory_xact_lock(1751218027, 2)";
+/// Lasts as long as its connection, which may be idle while it holds this.
+const LOCK_SCHEMA: &str = "SET idle_in_transaction_session_timeout = 0; SELECT 1 FROM pg_advisory_lock(1751218027, 3)";
+
+const JOBS_SCHEMA: &str = "hawker_jobs";
+
+pub(crate) struct Cluster {
+    /// For the job engine, and for notices.
+    pool: PgPool,
+    /// Of one connection, so that those who wait for the lock use up no others.
+    lock: PgPool,
+}
+
+impl Cluster {
+    pub async fn close(&self) {
+        // The job engine's listener may never give its connection back.
+        drop(self.pool.close());
+        self.lock.close().await;
+    }
+}
+
+/// Keeps other servers from changing agents and workspaces, until it is dropped or its server falls silent.
+pub struct ChangeLock {
+    _transaction: Option<Transaction<'static, Postgres>>,
+}
+
+impl Store {
+    /// Whether other servers may use this database too.
+    pub fn is_shared(&self) -> bool {
+        self.cluster.is_some()
+    }
+
+    pub async fn lock_changes(&self) -> Result<ChangeLock> {
+        let Some(cluster) = &self.cluster else { return Ok(ChangeLock { _transaction: None }) };
+        Ok(ChangeLock { _transaction: Some(cluster.lock.begin_with(BEGIN_CHANGING).await?) })
+    }
+
+    fn pool(&self) -> Result<&PgPool> {
+        self.cluster.as_ref().map(|cluster| &cluster.pool).ok_or(Error::Closed)
+    }
+}

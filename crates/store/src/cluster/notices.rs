@@ -1,0 +1,68 @@
+//! Hearing what any server has committed. The triggers in `postgres.sql` send these.
+
+use std::time::Duration;
+
+use sqlx::Executor;
+use sqlx::postgres::PgListener;
+use tokio::time::timeout;
+
+use crate::{Error, ListingId, Result, RunId, Store, WorkspaceId};
+
+/// A connection that was cut without a word is silent too, so silence is tested.
+const LONGEST_SILENCE: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Notice {
+    /// It has ended or has new steps, or its sale has moved on.
+    Run(RunId),
+    Cancel(RunId),
+    /// The agent of this flow.
+    Agent(WorkspaceId, String),
+    Secret(WorkspaceId, String),
+    /// Or their keys.
+    Workspaces,
+    /// Or its reputation.
+    Listing(ListingId),
+}
+
+pub struct Notices(PgListener);
+
+impl Store {
+    pub async fn notices(&self) -> Result<Notices> {
+        let mut listener = PgListener::connect_with(self.pool()?).await?;
+        listener.eager_reconnect(false);
+        listener.listen("hawker").await?;
+        Ok(Notices(listener))
+    }
+}
+
+impl Notices {
+    /// After an error, notices may have been lost.
+    pub async fn next(&mut self) -> Result<Notice> {
+        loop {
+            match timeout(LONGEST_SILENCE, self.0.try_recv()).await {
+                Ok(heard) => {
+                    if let Some(notice) = read(heard?.ok_or(Error::Unreachable)?.payload()) {
+                        return Ok(notice);
+                    }
+                }
+                Err(_) => drop(timeout(LONGEST_SILENCE, self.0.execute("")).await.map_err(|_| Error::Unreachable)??),
+            }
+        }
+    }
+}
+
+/// None for one that only a newer Hawker knows.
+fn read(payload: &str) -> Option<Notice> {
+    let (kind, subject) = payload.split_once(' ')?;
+    let pair = || subject.split_once(' ').map(|(workspace, name)| (workspace.into(), name.into()));
+    match kind {
+        "run" => Some(Notice::Run(subject.into())),
+        "cancel" => Some(Notice::Cancel(subject.into())),
+        "agent" => pair().map(|(workspace, flow)| Notice::Agent(workspace, flow)),
+        "secret" => pair().map(|(workspace, name)| Notice::Secret(workspace, name)),
+        "workspaces" => Some(Notice::Workspaces),
+        "listing" => Some(Notice::Listing(subject.into())),
+        _ => None,
+    }
+}

@@ -1,0 +1,87 @@
+//! Opening PostgreSQL. Servers that start together take turns, so the first one alone migrates.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use graphile_worker::WorkerUtils;
+use sqlx::any::AnyPoolOptions;
+use sqlx::postgres::PgPoolOptions;
+use sqlx::{Connection, Executor, PgPool};
+
+use super::{Cluster, DatabaseUrl, JOBS_SCHEMA, LOCK_SCHEMA};
+use crate::open::{MIGRATIONS, migrate, version_with};
+use crate::sql::sql;
+use crate::writer::{Db, Link, Writer};
+use crate::{OpenError, Result, Store};
+
+/// What each format version adds on PostgreSQL alone. A released one never changes.
+const TRIGGERS: [&str; MIGRATIONS.len()] = [include_str!("../../migrations/1/postgres.sql")];
+
+const READERS: u32 = 8;
+/// Two of them only listen.
+const JOB_CONNECTIONS: u32 = 6;
+const LONGEST_WAIT_FOR_A_CONNECTION: Duration = Duration::from_secs(5);
+/// A connection that has rested for longer is tried before it is used.
+pub(crate) const IDLE_BEFORE_CHECK: Duration = Duration::from_millis(500);
+
+impl Store {
+    /// As [`Self::open`], for PostgreSQL.
+    pub async fn connect(url: &DatabaseUrl, key_check: &str) -> Result<Self, OpenError> {
+        let pool = |size| PgPoolOptions::new().max_connections(size);
+        let jobs = pool(JOB_CONNECTIONS).acquire_timeout(LONGEST_WAIT_FOR_A_CONNECTION);
+        let cluster = Cluster {
+            pool: jobs.connect_lazy_with(*url.options.clone()),
+            lock: pool(1).connect_lazy_with(*url.options.clone()),
+        };
+        prepare(url, &cluster.pool, key_check).await?.close().await?;
+        let readers = AnyPoolOptions::new()
+            .max_connections(READERS)
+            .acquire_timeout(LONGEST_WAIT_FOR_A_CONNECTION)
+            .test_before_acquire(false)
+            .before_acquire(|db, since| {
+                Box::pin(async move { Ok(since.idle_for < IDLE_BEFORE_CHECK || db.ping().await.is_ok()) })
+            });
+        Ok(Self {
+            readers: readers.connect_lazy(url.as_str())?,
+            writer: Writer::spawn(Link::new(url.connect().await?, Some(url.clone()))),
+            cluster: Some(Arc::new(cluster)),
+        })
+    }
+
+    /// Whether a server has started on this database, and so bound it to a master key.
+    pub async fn exists_at(url: &DatabaseUrl) -> Result<bool, OpenError> {
+        let mut db = url.connect().await.map_err(OpenError::Unreachable)?;
+        let tables = tables(&mut db).await?;
+        db.close().await?;
+        Ok(!tables.is_empty())
+    }
+}
+
+/// Brings the database up to date. No other server can open it until the returned connection is closed.
+pub(super) async fn prepare(url: &DatabaseUrl, pool: &PgPool, key_check: &str) -> Result<Db, OpenError> {
+    let mut db = url.connect().await.map_err(OpenError::Unreachable)?;
+    let encoding = sql!("SELECT current_setting('server_encoding') AS name").first(&mut db, |row| row.get("name"));
+    if let Some(other) = encoding.await?.filter(|name: &String| name != "UTF8") {
+        return Err(OpenError::Encoding(other));
+    }
+    db.execute(LOCK_SCHEMA).await?;
+    let tables = tables(&mut db).await?;
+    let version = version_with(&mut db, &tables, key_check).await?;
+    let jobs = WorkerUtils::new(pool.clone(), JOBS_SCHEMA).migrate().await;
+    jobs.map_err(|error| OpenError::Jobs(error.to_string()))?;
+    if version < MIGRATIONS.len() {
+        tracing::info!(from = version, to = MIGRATIONS.len(), "migrating the database");
+        db.execute("CREATE SCHEMA IF NOT EXISTS hawker").await?;
+        // Ids sort by their bytes, as in SQLite, whatever the database's language.
+        let in_byte_order = |tables: &str| tables.replace(" TEXT", " TEXT COLLATE \"C\"");
+        let steps: Vec<_> =
+            MIGRATIONS.iter().zip(TRIGGERS).map(|(tables, more)| in_byte_order(tables) + more).collect();
+        migrate(&mut db, &steps, version, key_check).await?;
+    }
+    Ok(db)
+}
+
+async fn tables(db: &mut Db) -> Result<Vec<String>> {
+    let list = sql!("SELECT CAST(tablename AS TEXT) AS name FROM pg_tables WHERE schemaname = 'hawker'");
+    list.all(db, |row| row.get("name")).await
+}
