@@ -78,11 +78,7 @@ impl Runtime {
         while stale.recv_many(&mut heard, usize::MAX).await > 0 {
             let mut seen = HashSet::new();
             for notice in heard.drain(..).filter(|notice| seen.insert(notice.clone())) {
-                // A damaged record is in the log, and must not hold up the others.
-                let is_final = |error: &crate::Error| error.status != StatusCode::SERVICE_UNAVAILABLE;
-                let reload =
-                    || async { self.reload(notice.as_ref()).await.or_else(|it| is_final(&it).then_some(()).ok_or(it)) };
-                until_ok(None, reload).await;
+                until_ok(None, || async { unless_damaged(self.reload(notice.as_ref()).await) }).await;
             }
         }
     }
@@ -103,10 +99,15 @@ impl Runtime {
             None => {
                 self.reload_workspaces(&turn).await?;
                 for record in self.store.agents().await? {
-                    self.adopt_agent(record).await?;
+                    unless_damaged(self.adopt_agent(record).await.map(drop))?;
                 }
                 Ok(self.registry.reload_all().await?)
             }
         }
     }
+}
+
+/// A damaged record is in the log, and must not hold up the others.
+fn unless_damaged(reloaded: Result<()>) -> Result<()> {
+    reloaded.or_else(|error| if error.status == StatusCode::SERVICE_UNAVAILABLE { Err(error) } else { Ok(()) })
 }

@@ -56,7 +56,8 @@ pub(crate) struct Workspaces {
 impl Workspaces {
     pub async fn load(store: &Store, admin_key: &SecretString, now: Timestamp) -> Result<Self> {
         if store.workspaces().await?.is_empty() {
-            store.save_workspace(&blank_workspace(WorkspaceId::default(), "default", now), None).await?;
+            let first = blank_workspace(WorkspaceId::default(), "default", now);
+            store.save_workspace(&first, &first, None).await?;
         }
         Self::read(store, digest(admin_key.expose_secret())).await
     }
@@ -151,14 +152,14 @@ impl Runtime {
     async fn save_workspace(&self, old: Workspace, change: WorkspaceChange, key: Option<&Key>) -> Result<Workspace> {
         let workspace = Workspace {
             name: checked_name(change.name.as_deref().unwrap_or(&old.name))?,
-            domain: change.domain.unwrap_or(old.domain).as_deref().map(checked_domain).transpose()?,
+            domain: change.domain.unwrap_or(old.domain.clone()).as_deref().map(checked_domain).transpose()?,
             daily_budget_usdc: change.daily_budget_usdc.unwrap_or(old.daily_budget_usdc),
-            ..old
+            ..old.clone()
         };
         if self.workspace(&workspace.name).is_ok_and(|other| other.id != workspace.id) {
             return Err(Error::conflict("name_taken", "Another workspace has that name. Choose a different one."));
         }
-        self.store.save_workspace(&workspace, key).await?;
+        self.store.save_workspace(&workspace, &old, key).await?;
         self.registry.put_org(org_of(workspace.clone()));
         let mut workspaces = self.workspaces.write();
         workspaces.by_id.insert(workspace.id.clone(), workspace.clone());

@@ -52,7 +52,11 @@ pub struct Version {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct SlugTaken;
+pub enum NotSaved {
+    SlugTaken,
+    /// Another server has changed the agent since it was read.
+    Outdated,
+}
 
 impl Store {
     pub async fn agents(&self) -> Result<Vec<AgentRecord>> {
@@ -77,12 +81,14 @@ impl Store {
     }
 
     /// Creates or changes an agent. With `new_version`, that program becomes the record's version in the same commit.
+    /// `replaces` is the `updated_at` of the record that it was made from.
     pub async fn save_agent(
         &self,
         agent: &AgentRecord,
+        replaces: Option<Timestamp>,
         new_version: Option<&Frozen>,
         schedule: Option<&Schedule>,
-    ) -> Result<Result<(), SlugTaken>> {
+    ) -> Result<Result<(), NotSaved>> {
         let AgentRecord { id, workspace_id, flow_id, slug, version, .. } = agent;
         let rivals = sql!(
             "SELECT slug FROM slugs WHERE slug = $1 AND workspace_id <> $2
@@ -115,10 +121,19 @@ impl Store {
             let text = "INSERT INTO versions (agent_id, version, program, created_at) VALUES ($1, $2, $3, $4)";
             writes.extend([program.insert(), sql!(text, id, *version, &*program.hash, agent.updated_at)]);
         }
-        let saved = self.writer.change((rivals, writes), |db, (rivals, writes)| {
+        // The lock on changes is not enough: a server that is slow or paused loses it without being told.
+        let newer = "SELECT id FROM agents WHERE workspace_id = $1 AND flow_id = $2 AND updated_at NOT IN ($3, $4)";
+        let (from, to) = (replaces.unwrap_or(agent.updated_at), agent.updated_at);
+        let newer = self.is_shared().then(|| sql!(newer, workspace_id, flow_id, from, to));
+        let saved = self.writer.change((newer, rivals, writes), |db, (newer, rivals, writes)| {
             Box::pin(async move {
+                if let Some(newer) = newer
+                    && newer.clone().first(&mut *db, |_| Ok(())).await?.is_some()
+                {
+                    return Ok(Err(NotSaved::Outdated));
+                }
                 if rivals.clone().first(&mut *db, |_| Ok(())).await?.is_some() {
-                    return Ok(Err(SlugTaken));
+                    return Ok(Err(NotSaved::SlugTaken));
                 }
                 run_each(db, writes).await.map(Ok)
             })

@@ -43,6 +43,7 @@ impl Duty {
 
 pub struct DueSchedule {
     pub agent: AgentId,
+    pub version: u32,
     pub cron: String,
     pub timezone: String,
     pub due: Timestamp,
@@ -53,7 +54,8 @@ pub struct DueSchedule {
 impl Store {
     /// The longest overdue first.
     pub async fn due_schedules(&self, now: Timestamp) -> Result<Vec<DueSchedule>> {
-        let text = "SELECT agent_id, cron, timezone, next_at,
+        let text =
+            "SELECT agent_id, cron, timezone, next_at, (SELECT version FROM agents WHERE id = agent_id) AS version,
             (SELECT COUNT(*) FROM runs WHERE id = last_run AND status = 'running') AS busy
             FROM schedules WHERE next_at <= $1 ORDER BY next_at";
         sql!(text, now).all(&self.readers, read_due).await
@@ -83,6 +85,7 @@ pub(crate) fn set_schedule(agent: &AgentRecord, schedule: Option<&Schedule>) -> 
 fn read_due(row: &Row) -> Result<DueSchedule> {
     Ok(DueSchedule {
         agent: row.get("agent_id")?,
+        version: row.get("version")?,
         cron: row.get("cron")?,
         timezone: row.get("timezone")?,
         due: row.get("next_at")?,

@@ -28,7 +28,7 @@ mod tests;
 mod workspaces;
 mod writer;
 
-pub use agents::{AgentRecord, SlugTaken, Version, WebhookSecrets};
+pub use agents::{AgentRecord, NotSaved, Version, WebhookSecrets};
 pub use claims::{Claim, Earlier};
 pub use clock::Clock;
 pub use cluster::{ChangeLock, DatabaseUrl, Job, Notice, Notices, StepsCursor, Taken, Workers};

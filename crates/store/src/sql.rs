@@ -1,6 +1,7 @@
 //! Statements, and how Hawker's types go into and come out of the two column types: BIGINT and TEXT.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::{TryStream, TryStreamExt};
 use hawker_expr::Value;
@@ -12,6 +13,9 @@ use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::{Any, AnyConnection, Executor, Row as _, SqlSafeStr, SqlStr, ValueRef};
 
 use crate::Result;
+
+/// A host that has vanished never answers.
+const LONGEST_READ: Duration = Duration::from_secs(60);
 
 /// A statement and its `$n` parameters.
 macro_rules! sql {
@@ -52,7 +56,8 @@ impl Statement {
     }
 
     pub async fn all<T>(self, db: impl Executor<'_, Database = Any>, read: fn(&Row) -> Result<T>) -> Result<Vec<T>> {
-        self.query().fetch_all(db).await?.into_iter().map(|row| read(&Row(row))).collect()
+        let rows = tokio::time::timeout(LONGEST_READ, self.query().fetch_all(db)).await;
+        rows.map_err(|late| sqlx::Error::Io(late.into()))??.into_iter().map(|row| read(&Row(row))).collect()
     }
 
     pub fn rows(self, db: &mut AnyConnection) -> impl TryStream<Ok = Row, Error = sqlx::Error> + Unpin {

@@ -39,17 +39,23 @@ impl Store {
         sql!("SELECT * FROM workspaces").all(&self.readers, read_workspace).await
     }
 
-    /// Creates or changes a workspace, adding `key` in the same commit.
-    pub async fn save_workspace(&self, workspace: &Workspace, key: Option<&Key>) -> Result<()> {
+    /// Creates or changes a workspace, adding `key` in the same commit. It writes only the fields that differ from
+    /// `before`, so that it undoes no other server's change.
+    pub async fn save_workspace(&self, workspace: &Workspace, before: &Workspace, key: Option<&Key>) -> Result<()> {
         let Workspace { id, name, domain, daily_budget_usdc, created_at } = workspace;
         let save = sql!(
             "INSERT INTO workspaces (id, name, domain, daily_budget, created_at) VALUES ($1, $2, $3, $4, $5)
-             ON CONFLICT (id) DO UPDATE SET name = $2, domain = $3, daily_budget = $4",
+             ON CONFLICT (id) DO UPDATE SET name = CASE WHEN $6 = 1 THEN $2 ELSE workspaces.name END,
+                domain = CASE WHEN $7 = 1 THEN $3 ELSE workspaces.domain END,
+                daily_budget = CASE WHEN $8 = 1 THEN $4 ELSE workspaces.daily_budget END",
             id,
             name,
             domain.as_ref(),
             *daily_budget_usdc,
-            *created_at
+            *created_at,
+            *name != before.name,
+            *domain != before.domain,
+            *daily_budget_usdc != before.daily_budget_usdc
         );
         self.writer.run_all([save].into_iter().chain(key.map(insert_key)).collect()).await
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hawker_flow::{Launch, Program, Source, TriggerKind, WebhookSettings, is_flow_id};
-use hawker_store::{AgentId, AgentRecord, Frozen, WebhookSecrets, WorkspaceId};
+use hawker_store::{AgentId, AgentRecord, Frozen, NotSaved, WebhookSecrets, WorkspaceId};
 use secrecy::SecretString;
 use tokio::sync::OnceCell;
 
@@ -144,10 +144,16 @@ impl Runtime {
         self.load_issued_secret(&agent).await?;
         let program = if agent.record.withdrawn { None } else { Some(self.program(&agent).await?) };
         let schedule = program.as_ref().and_then(|program| program.schedule());
-        if self.store.save_agent(&agent.record, new_version, schedule).await?.is_err() {
-            let message = format!("The slug `{}` is taken. Launch with another `slug`.", agent.slug());
-            return Err(Error::conflict("slug_taken", message));
+        let replaces = self.agents.read().with_id(agent.id()).map(|before| before.updated_at());
+        match self.store.save_agent(&agent.record, replaces, new_version, schedule).await? {
+            Ok(()) => Ok(self.agents.write().put(agent)),
+            Err(NotSaved::SlugTaken) => {
+                let message = format!("The slug `{}` is taken. Launch with another `slug`.", agent.slug());
+                Err(Error::conflict("slug_taken", message))
+            }
+            Err(NotSaved::Outdated) => {
+                Err(Error::conflict("edit_conflict", "The agent has just been changed on another server. Try again."))
+            }
         }
-        Ok(self.agents.write().put(agent))
     }
 }

@@ -42,9 +42,12 @@ impl Runtime {
         Ok(())
     }
 
-    async fn fire(self: &Arc<Self>, DueSchedule { agent, cron, timezone, due, busy }: DueSchedule, now: Timestamp) {
+    async fn fire(self: &Arc<Self>, schedule: DueSchedule, now: Timestamp) {
+        let DueSchedule { agent, version, cron, timezone, due, busy } = schedule;
         // Memory follows the database by a moment.
-        let Some(agent) = self.agents.read().live(agent.as_str()) else { return };
+        let Some(agent) = self.agents.read().live(agent.as_str()).filter(|agent| agent.version() == version) else {
+            return;
+        };
         let schedule = Schedule::new(&cron, &timezone);
         let next = schedule.as_ref().and_then(|schedule| schedule.next_after(now));
         let duty = Duty::Occurrence { agent: agent.id().clone(), due, next };

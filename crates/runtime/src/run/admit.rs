@@ -128,6 +128,10 @@ impl Runtime {
                 format!("The {whose} is at its limit of concurrent runs. Try again shortly."),
             )
         };
+        // Were it queued, the runs that wait for such runs could hold every place.
+        if plan.head.hops > 0 && plan.program.has_effects() && self.runs.executing.available_permits() == 0 {
+            return Err(full("server"));
+        }
         limits.map(|(slots, whose)| slots.try_acquire_owned().map_err(|_| full(whose))).collect()
     }
 

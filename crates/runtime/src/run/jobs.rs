@@ -14,6 +14,7 @@ use crate::{Result, Runtime};
 /// A claim whose answer was lost stays with its worker for as long as that worker's name lives.
 const WORKER_LIFETIME: Duration = Duration::from_mins(10);
 const BETWEEN_WORKERS: Duration = Duration::from_millis(250);
+const WAIT_FOR_A_PLACE: Duration = Duration::from_secs(1);
 /// How long a run's server has to answer a cancel, before the run is taken from it.
 const TIME_TO_CANCEL: Duration = Duration::from_secs(1);
 
@@ -69,8 +70,12 @@ impl Runtime {
 
     /// Says whether the job may be deleted.
     async fn work_on(self: Arc<Self>, job: Job) -> bool {
-        let ready = async { (self.runs.executing.acquire().await, Hold::wait_for(&self, &job.run).await) };
-        if let Some((_place, mut hold)) = self.runs.stopping.run_until_cancelled(ready).await
+        let ready = async {
+            // An earlier worker's runs may still fill the server, and then another server should have this one.
+            let place = timeout(WAIT_FOR_A_PLACE, self.runs.executing.acquire()).await.ok()?;
+            Some((place, Hold::wait_for(&self, &job.run).await))
+        };
+        if let Some(Some((_place, mut hold))) = self.runs.stopping.run_until_cancelled(ready).await
             && let Some(taken) = until_ok(Some(&job.run), || self.store.take_run(&job)).await
         {
             let Taken { store, progress, is_cancelled } = taken;

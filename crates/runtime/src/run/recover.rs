@@ -33,7 +33,10 @@ impl Runtime {
             let (runtime, backlogs) = (self.clone(), self.store.backlogs().await?);
             tokio::spawn(async move { runtime.closed.run_until_cancelled(runtime.recover_all(backlogs)).await });
         } else if self.config.role != Role::Api {
+            let (store, takeover_after) = (self.store.clone(), self.config.takeover_after);
             tokio::spawn(self.clone().keep_working());
+            let sweeps = async move { store.keep_sweeping(takeover_after).await };
+            tokio::spawn(self.runs.stopping.clone().run_until_cancelled_owned(sweeps));
         }
         self.start_reconciling();
         tokio::spawn(self.closed.clone().run_until_cancelled_owned(self.clone().keep_duties()));

@@ -5,8 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use graphile_worker::{IntoTaskHandlerResult, LocalQueueConfig, TaskHandler, WorkerContext, WorkerOptions};
+use graphile_worker::{
+    IntoTaskHandlerResult, LocalQueueConfig, SweepStaleWorkersOptions, TaskHandler, WorkerContext, WorkerOptions,
+    WorkerUtils,
+};
 use serde::{Deserialize, Serialize};
+use tokio::time::{sleep, timeout};
 
 use super::JOBS_SCHEMA;
 use crate::{Error, Result, RunId, Store};
@@ -14,7 +18,9 @@ use crate::{Error, Result, RunId, Store};
 /// A claimed job that has found no free place by then goes back to the others.
 const LONGEST_HOARDING: Duration = Duration::from_secs(1);
 const BATCH_DELAY: Duration = Duration::from_millis(50);
-/// The runtime decides when a run is left to the next server.
+/// Within the takeover time.
+const BEATS: u32 = 6;
+/// The runtime decides when a run is left to the next server, and [`Store::keep_sweeping`] when it is taken.
 const NEVER: Duration = Duration::from_hours(365 * 24);
 
 /// A run's job, as one worker holds it.
@@ -54,9 +60,26 @@ impl TaskHandler for Payload {
 }
 
 impl Store {
+    /// Has the engine free the jobs of silent workers. By itself it would also do so just after the database was away,
+    /// when every worker looks silent.
+    pub async fn keep_sweeping(&self, takeover_after: Duration) -> Result<()> {
+        let (engine, beat) = (WorkerUtils::new(self.pool()?.clone(), JOBS_SCHEMA), takeover_after / BEATS);
+        let mut beats_in_touch = 0;
+        loop {
+            let sweep = engine.sweep_stale_workers(SweepStaleWorkersOptions {
+                sweep_threshold: Some(takeover_after),
+                recovery_delay: Some(Duration::ZERO),
+                dry_run: beats_in_touch < BEATS,
+            });
+            let is_in_touch = matches!(timeout(takeover_after / 2, sweep).await, Ok(Ok(_)));
+            beats_in_touch = if is_in_touch { BEATS.min(beats_in_touch + 1) } else { 0 };
+            sleep(beat).await;
+        }
+    }
+
     /// Takes jobs under a new name until `stop`, and returns once those that it took have ended.
     pub async fn work(&self, workers: Workers, stop: impl Future<Output = ()> + Send + 'static) -> Result<()> {
-        let beat = workers.takeover_after / 6;
+        let beat = workers.takeover_after / BEATS;
         // Without a queue, each idle place would ask the database by itself.
         let queue = LocalQueueConfig::default().with_size((workers.concurrency / 8).clamp(1, 32));
         let options = WorkerOptions::default()
@@ -68,9 +91,8 @@ impl Store {
             .complete_job_batch_delay(BATCH_DELAY)
             .fail_job_batch_delay(BATCH_DELAY)
             .heartbeat_interval(beat)
-            .sweep_interval(beat)
-            .sweep_threshold(workers.takeover_after)
-            .recovery_delay(Duration::ZERO)
+            .sweep_interval(NEVER)
+            .sweep_threshold(NEVER)
             .listen_os_shutdown_signals(false)
             .shutdown_signal(stop)
             .shutdown_grace_period(NEVER)

@@ -79,7 +79,7 @@ async fn no_key_or_secret_is_on_disk_in_the_clear() {
 
 #[tokio::test]
 async fn a_lost_or_swapped_master_key_stops_the_start_and_changes_nothing() {
-    let mut server = Server::start().await;
+    let mut server = Server::builder().on_sqlite().start().await;
     server.put("/api/secrets/KEY", &json!({ "value": "v" })).await.expect(200);
     server.kill().await;
     let (data, original) = (server.data(), server.folder().read("hawker-data/master.key"));

@@ -107,6 +107,54 @@ async fn a_thawed_server_can_write_nothing() {
 }
 
 #[tokio::test]
+async fn a_long_outage_of_the_database_takes_no_run_from_its_server() {
+    let database = Postgres::start().await;
+    let (gate, holder) = Gate::start(Server::builder().on(&database).env("HAWKER_TAKEOVER_AFTER", "10s"), "POST").await;
+    let run = run_path(&gate.hold(&holder, "pay").await);
+    let other = holder.twin().start().await;
+    let heartbeats =
+        "SELECT id FROM hawker_jobs._private_workers WHERE last_heartbeat_at > now() - interval '1 minute'";
+    eventually("both to be known", async || (database.sql(heartbeats).await.len() == 2).then_some(())).await;
+
+    // The other server is back first, and finds the holder's heartbeat an hour old.
+    holder.process.signal("STOP").await;
+    other.process.signal("STOP").await;
+    database.sql("UPDATE hawker_jobs._private_workers SET last_heartbeat_at = now() - interval '1 hour'").await;
+    database.script("stop").await;
+    other.process.signal("CONT").await;
+    other.comes_to("the outage to show", 503, |server| server.get("/health")).await;
+    database.script("start").await;
+    eventually("the other's heartbeat", async || database.sql(heartbeats).await.pop()).await;
+    tokio::time::sleep(Duration::from_secs(2)).await;
+    holder.process.signal("CONT").await;
+
+    gate.open("pay");
+    all_runs_end(&other).await;
+    assert_eq!(other.get(&run).await.expect(200)["status"], "done");
+}
+
+#[tokio::test]
+async fn a_change_that_has_lost_its_lock_does_not_undo_a_later_one() {
+    let database = Postgres::start().await;
+    let server = Server::builder().on(&database).start().await;
+    server.launch(&chain("hook", "webhook", []), &nothing()).await;
+    // As another server would: it withdraws the agent once the rotation has read it and waits to write.
+    let withdraw = "DO $$ BEGIN
+        PERFORM pg_advisory_xact_lock(1751218027, 1);
+        WHILE NOT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted) LOOP PERFORM pg_sleep(0.01); END LOOP;
+        UPDATE agents SET withdrawn = 1, updated_at = updated_at + 1;
+    END $$";
+    let rotate = async {
+        let held = "SELECT mode FROM pg_locks WHERE locktype = 'advisory' AND classid = 1751218027 AND objid = 1";
+        eventually("the other's turn", async || database.sql(held).await.pop()).await;
+        server.post("/api/agents/hook/webhook/rotate", &nothing()).await
+    };
+    let (_, rotated) = tokio::join!(database.sql(withdraw), rotate);
+    assert_eq!(rotated.expect(409)["error"]["code"], "edit_conflict");
+    server.comes_to("the withdrawal", 404, |server| server.get("/api/agents/hook")).await;
+}
+
+#[tokio::test]
 async fn what_changed_while_a_server_was_out_of_touch_reaches_it() {
     let database = Postgres::start().await;
     let asleep = Server::builder().on(&database).start().await;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::nothing;
-use crate::api::run_path;
+use crate::api::{chain, node, run_path};
 use crate::durability::Gate;
 use crate::support::{Postgres, Server, eventually};
 
@@ -68,4 +68,16 @@ async fn a_cancel_reaches_a_run_that_is_queued_held_or_frozen() {
     eventually("the queue to empty", async || database.sql(jobs).await.is_empty().then_some(())).await;
     assert_eq!(api.get(&frozen).await.expect(200)["status"], "cancelled");
     assert_eq!(["queued", "held", "frozen"].map(|path| gate.count(path)), [0, 2, 1]);
+}
+
+#[tokio::test]
+async fn a_full_worker_refuses_the_run_that_its_own_run_would_wait_for() {
+    let database = Postgres::start().await;
+    let (gate, api) = api(&database).await;
+    let hire = node("hire", "agent.call", json!({ "agentId": "call", "input": "child" }));
+    api.launch(&chain("parent", "input", [hire]), &nothing()).await;
+    let _worker = api.twin().env("HAWKER_ROLE", "worker").env("HAWKER_MAX_RUNS", "1").start().await;
+    let failed = api.post("/api/agents/parent/run", &nothing()).await.expect(500);
+    assert!(failed["error"]["message"].as_str().unwrap().contains("limit of concurrent runs"), "{failed}");
+    assert_eq!((api.runs("").await.len(), gate.receiver.requests().len()), (1, 0));
 }
