@@ -122,6 +122,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_of_workspace ON runs (workspace_id, id);
 CREATE INDEX runs_of_agent ON runs (agent_id, id);
 CREATE INDEX runs_not_done ON runs (workspace_id, status, id) WHERE status <> 'done';
+CREATE INDEX runs_of_agent_not_done ON runs (agent_id, status, id) WHERE status <> 'done';
 CREATE INDEX runs_to_alert ON runs (id) WHERE alert = 1 AND status = 'error';
 CREATE INDEX runs_to_recover ON runs (agent_id, id) WHERE status = 'running';
 
