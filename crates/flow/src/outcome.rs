@@ -73,6 +73,8 @@ pub struct RunError {
 impl RunError {
     /// The code of a `fail` node, whose message is the only one meant for callers.
     pub const DELIBERATE: &str = "failed";
+    /// The code of a request that may have taken effect.
+    pub const OUTCOME_UNKNOWN: &str = "outcome_unknown";
 
     /// One for which no node is to blame.
     pub fn new(code: &str, message: impl Into<String>) -> Self {

@@ -196,6 +196,7 @@ impl Api {
             None | Some("") => text(&detail["message"]),
             Some(path) => format!("{path}: {}", text(&detail["message"])),
         });
+        let details = details.filter(|detail| !message.contains(detail));
         Err(Failure::new(format!("{message} ({})", text(&error["code"]))).with_details(details))
     }
 }

@@ -9,8 +9,6 @@ use hawker_store::{Store, sync_folder_of};
 use crate::folder::{self, DATABASE_FILE, at};
 use crate::{Config, Error, OpenError, Result};
 
-const OUTCOME_UNKNOWN: &str = "outcome_unknown";
-
 pub struct Restored {
     /// The runs that were unfinished in the backup.
     pub failed_runs: u64,
@@ -26,6 +24,9 @@ pub async fn back_up(data: &Path, to: &Path) -> Result<(), OpenError> {
     }
     if to.symlink_metadata().is_ok() {
         return Err(OpenError::Exists(to.into()));
+    }
+    if let Some(folder) = to.parent().filter(|folder| matches!(folder.join(".").try_exists(), Ok(false))) {
+        return Err(OpenError::NoFolder(folder.into()));
     }
     Store::back_up(&path, to).await.map_err(|cause| OpenError::Copy { from: path, to: to.into(), cause })
 }
@@ -83,16 +84,16 @@ fn set_aside(config: &Config) -> Result<Option<PathBuf>, OpenError> {
 
 fn cut_off() -> RunError {
     let message = "The run was unfinished in a backup that was restored, and may have gone on after it was taken.";
-    RunError::new(OUTCOME_UNKNOWN, message)
+    RunError::new(RunError::OUTCOME_UNKNOWN, message)
 }
 
 /// Of a run that a restore cut off, even the steps that its journal lacks may have happened.
 pub(crate) fn check_resumable(error: Option<&RunError>, retry_unknown: bool) -> Result<()> {
-    let is_cut_off = error.is_some_and(|error| error.node_id.is_none() && error.code == OUTCOME_UNKNOWN);
+    let is_cut_off = error.is_some_and(|error| error.node_id.is_none() && error.code == RunError::OUTCOME_UNKNOWN);
     if is_cut_off && !retry_unknown {
         let message = "The run comes from a backup, and may have gone on after it was taken. \
             Check what it did; to run its remaining steps all the same, resume with `retryUnknown`.";
-        return Err(Error::conflict(OUTCOME_UNKNOWN, message));
+        return Err(Error::conflict(RunError::OUTCOME_UNKNOWN, message));
     }
     Ok(())
 }

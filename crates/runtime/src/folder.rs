@@ -41,6 +41,8 @@ pub enum OpenError {
     NoDatabase(PathBuf),
     #[error("{} already exists: choose another name, or delete it first", .0.display())]
     Exists(PathBuf),
+    #[error("there is no folder {}: make it first", .0.display())]
+    NoFolder(PathBuf),
     #[error(
         "a backup needs the master key that it was made with: put that {MASTER_KEY_FILE} in {}, or set HAWKER_MASTER_KEY",
         .0.display()

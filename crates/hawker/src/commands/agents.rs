@@ -59,6 +59,9 @@ pub async fn run(Args { action, show }: Args, settings: &Settings) -> Result {
         }
         Action::Deliveries { agent } => {
             let reply = api.get(&["agents", &agent, "deliveries"]).await?;
+            if items(&reply["deliveries"]).is_empty() {
+                return show.reply(&reply, |_| "No refused deliveries.".to_owned());
+            }
             show.list(&reply, "deliveries", ["TIME", "FROM", "REASON", "MESSAGE"], |refused| {
                 [time(&refused["at"]), text(&refused["address"]), text(&refused["reason"]), text(&refused["message"])]
             })

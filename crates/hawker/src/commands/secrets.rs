@@ -4,7 +4,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::json;
 
 use crate::api::{Api, Show};
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::input;
 use crate::print::{plain, text, time};
 use crate::settings::Settings;
@@ -26,8 +26,8 @@ enum Action {
         name: String,
         /// Left out or -, it is read from a prompt or standard input, and so stays out of the shell's history
         value: Option<SecretString>,
-        /// Where it may be sent: host, host:port or *.domain. Repeat it, or use commas
-        #[arg(long = "host", alias = "hosts", value_name = "HOST", value_delimiter = ',')]
+        /// Where it may be sent: host, host:port or *.domain. Repeat it, or use commas. With none, it is sent nowhere
+        #[arg(long = "host", value_name = "HOST", value_delimiter = ',')]
         hosts: Vec<String>,
     },
     /// Remove a secret
@@ -46,15 +46,16 @@ pub async fn run(Args { action, show }: Args, settings: &Settings) -> Result {
             })
         }
         Action::Set { name, value, hosts } => {
-            if hosts.is_empty() && name != WALLET_SECRET {
-                return Err(Failure::usage("say where the secret may be sent, with --host"));
-            }
             let given = value.filter(|value| value.expose_secret() != "-");
             let value = given.map_or_else(|| input::secret(&format!("The value of {}", plain(&name))), Ok)?;
             let hosts: Vec<&str> = hosts.iter().map(|host| host.trim()).collect();
             let body = json!({ "value": value.expose_secret(), "hosts": hosts });
             let reply = api.write(Method::PUT, &["secrets", &name], &body).await?;
-            let purpose = if hosts.is_empty() { "paying".to_owned() } else { hosts.join(", ") };
+            let purpose = match hosts[..] {
+                [] if name == WALLET_SECRET => "paying".to_owned(),
+                [] => "checking a webhook's signatures. For a flow to send it, store it again with --host".to_owned(),
+                _ => hosts.join(", "),
+            };
             show.reply(&reply, |_| plain(format!("Stored {name} for {purpose}.")))
         }
         Action::Delete { name } => {

@@ -197,7 +197,7 @@ async fn an_issued_secret_may_come_after_the_launch_and_change_without_one() {
     let signed = sign("github", SECRET, 0, "1", "{}").await;
     signed.to(&server, HOOK).await.expect(401);
     for (value, status) in [(SECRET, 202), ("another", 401), (SECRET, 202)] {
-        server.put("/api/secrets/ISSUED", &json!({ "value": value })).await.expect(200);
+        server.folder().hawker(["secrets", "set", "ISSUED"]).stdin(value).await.success().prints("signatures");
         signed.to(&server, HOOK).await.expect(status);
     }
     server.post(&format!("{HOOK}/rotate"), &json!({})).await.expect(409);

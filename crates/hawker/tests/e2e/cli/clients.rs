@@ -61,6 +61,7 @@ async fn send_signs_with_the_current_secret() {
     let send = |flags: &[&str]| server.folder().hawker([&["send", "hook", "-i", r#"{"n": 7}"#], flags].concat());
     assert_eq!(send(&[]).env("HAWKER_WEBHOOK_SECRET", old).await.success().json(), 7);
 
+    at(&server, "agents deliveries hook").await.success().prints("No refused deliveries.");
     let new = at(&server, "agents rotate hook").await.success().stdout;
     send(&["--webhook-secret", old]).await.exits(1);
     let refused = at(&server, "agents deliveries hook").await.success().prints("signature");

@@ -142,6 +142,7 @@ async fn a_restore_that_is_refused_touches_nothing() {
     restore("notes.txt").await.exits(1).complains("not a database");
     restore("missing.db").await.exits(2).complains("cannot read missing.db");
     folder.hawker(["backup", "notes.txt"]).await.exits(1).complains("already exists");
+    folder.hawker(["backup", "missing/new.db"]).await.exits(1).complains("no folder missing");
     folder.hawker(["backup", "new.db", "--data", "fresh"]).await.exits(1).complains("holds no database");
     assert!(before == (contents(folder.path()), contents(&server.data())));
 }
