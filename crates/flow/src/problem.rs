@@ -81,7 +81,7 @@ impl Problem {
 
     /// Names the node that it is in.
     #[must_use]
-    pub fn in_node(self, id: impl Into<String>) -> Self {
+    pub(crate) fn in_node(self, id: impl Into<String>) -> Self {
         Self { node_id: Some(id.into()), ..self }
     }
 

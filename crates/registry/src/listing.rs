@@ -48,16 +48,16 @@ impl Listing {
         Ok(listing)
     }
 
-    pub fn is_verified(&self) -> bool {
+    pub(crate) fn is_verified(&self) -> bool {
         self.workspace.is_some()
     }
 
-    pub fn is_callable(&self) -> bool {
+    pub(crate) fn is_callable(&self) -> bool {
         !self.record.withdrawn && (self.hosted.is_some() || self.profile.endpoint_url.is_some())
     }
 
     /// Nobody reviews itself or its own workspace.
-    pub fn may_review(&self, receiver: &Self) -> bool {
+    pub(crate) fn may_review(&self, receiver: &Self) -> bool {
         self.id != receiver.id && (self.workspace.is_none() || self.workspace != receiver.workspace)
     }
 

@@ -55,7 +55,7 @@ impl Metrics {
 
 impl Runtime {
     /// Counts a payment that has settled.
-    pub fn count_earnings(&self, amount: Usdc) {
+    pub(crate) fn count_earnings(&self, amount: Usdc) {
         self.metrics.earned.fetch_add(amount.millionths(), Relaxed);
     }
 

@@ -52,7 +52,7 @@ pub struct Terms {
 
 impl Terms {
     /// One entry of `accepts`, which is also what a facilitator is given.
-    pub fn requirements(&self, version: Version) -> Value {
+    pub(crate) fn requirements(&self, version: Version) -> Value {
         let mut requirements = json!({
             "scheme": "exact",
             "network": version.network_name(&self.network),

@@ -67,11 +67,6 @@ impl Template {
         self.pieces.iter().filter_map(|piece| Some((piece.secret()?, piece.span.clone())))
     }
 
-    /// The secret with which the text begins, which in a URL supplies the host.
-    pub fn leading_secret(&self) -> Option<&str> {
-        self.pieces.first()?.secret()
-    }
-
     /// Strings as they are, null as nothing, the rest as compact JSON.
     pub fn fill_text(&self, scope: &dyn Scope, secrets: &dyn Fn(&str) -> String) -> Result<String, Error> {
         Filler::new(scope, secrets).text(self)

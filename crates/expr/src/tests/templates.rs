@@ -36,8 +36,6 @@ fn a_template_lists_what_it_reads() {
     assert_eq!(secrets, [("BASE", "{{secret.BASE}}"), ("2ND", "{{ secret.2ND }}")]);
     let members = url.expressions().flat_map(|expression| expression.members_of("nodes"));
     assert_eq!(members.map(|(_, span)| &text[span]).collect::<Vec<_>>(), ["nodes.a"]);
-    assert_eq!(url.leading_secret(), Some("BASE"));
-    assert_eq!(template("a{{secret.BASE}}").leading_secret(), None);
     assert!(!url.is_literal() && template("plain").is_literal());
 }
 

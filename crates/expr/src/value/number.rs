@@ -58,10 +58,6 @@ impl Number {
         self.as_whole()?.try_into().ok()
     }
 
-    pub fn as_i64(self) -> Option<i64> {
-        self.as_whole()?.try_into().ok()
-    }
-
     pub(crate) fn as_whole(self) -> Option<i128> {
         match self.0 {
             Form::Unsigned(whole) => Some(whole.into()),

@@ -7,11 +7,10 @@ use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
 use super::{NodeRun, Stop, Wire, overlaid};
-use crate::{Attempt, Delivery, Ending, Failure, Intent, Usdc};
+use crate::{Attempt, Delivery, Ending, Failure, Intent, RunError, Usdc};
 
 /// The ending of an attempt that was recorded but stopped before it was sent. A replay passes over it.
 const NOT_STARTED: &str = "not_started";
-const OUTCOME_UNKNOWN: &str = "outcome_unknown";
 const LONGEST_BACKOFF_MS: u64 = 60_000;
 
 /// Something that costs money or touches the outside world. A node describes it; only the gate performs it.
@@ -202,7 +201,9 @@ impl NodeRun<'_> {
             Delivery::Answered if may_retry && effect.may_pass(last) => None,
             Delivery::Unknown if self.node.retry.only_if_free && !intent.reserved.is_zero() => Some(last.clone()),
             Delivery::Unknown if may_retry && intent.repeatable => None,
-            Delivery::Unknown if may_retry && last.code != OUTCOME_UNKNOWN => Some(outcome_unknown(&last.message)),
+            Delivery::Unknown if may_retry && last.code != RunError::OUTCOME_UNKNOWN => {
+                Some(outcome_unknown(&last.message))
+            }
             _ => Some(last.clone()),
         }
     }
@@ -225,5 +226,5 @@ impl NodeRun<'_> {
 fn outcome_unknown(cause: &str) -> Failure {
     let message =
         format!("{cause}; it may have arrived, so it is not sent again unless the node says `retrySafe: true`");
-    Failure::new(OUTCOME_UNKNOWN, message).with_delivery(Delivery::Unknown)
+    Failure::new(RunError::OUTCOME_UNKNOWN, message).with_delivery(Delivery::Unknown)
 }

@@ -11,12 +11,12 @@ use serde_json::Value as Json;
 use self::find::{Find, Wanted};
 use self::hire::{Hire, Review};
 use self::registry::{Elsewhere, Registry};
-use super::purchase::{OUTCOME_UNKNOWN, buy};
+use super::purchase::buy;
 use super::{Action, Declaration, NodeExample, Port, RESULT, Task, optional, result_record};
-use crate::Usdc;
 use crate::check::{Finding, NodeCheck, Secrets};
 use crate::engine::{NodeRun, Severity, Stop};
 use crate::secret::masked;
+use crate::{RunError, Usdc};
 
 /// Calls another agent through a registry, pays it if it asks, and reviews it.
 ///
@@ -138,7 +138,7 @@ impl Hiring {
                 Ok(answer) => return conclude(node, &registry, &answer).await,
                 Err(stop) if stop.severity != Severity::Failed => return Err(stop),
                 // Only this last failure is reopened by a resume, so what earlier candidates cost cannot grow.
-                Err(stop) if stop.code == OUTCOME_UNKNOWN || candidates.peek().is_none() => {
+                Err(stop) if stop.code == RunError::OUTCOME_UNKNOWN || candidates.peek().is_none() => {
                     return Err(with_account(stop, Some(hire.agent_id), node.cost()));
                 }
                 Err(_) => {}

@@ -10,11 +10,10 @@ use http::StatusCode;
 
 use crate::engine::{Effect, NodeRun, Reply, Stop, Wire, mocked_cost};
 use crate::secret::Mask;
-use crate::{Delivery, Ending, Failure, HttpReply, Proof, Quote, Secret, Usdc};
+use crate::{Delivery, Ending, Failure, HttpReply, Proof, Quote, RunError, Secret, Usdc};
 
 const TERMS: &str = "x402Terms";
 const PRICE: &str = "x402Price";
-pub(super) const OUTCOME_UNKNOWN: &str = "outcome_unknown";
 /// How often a payment is sent to a seller that keeps asking for it again, and the longest pause that it may ask for.
 const MOST_SENDS: u32 = 6;
 const LONGEST_PAUSE_MS: u64 = 30_000;
@@ -178,11 +177,11 @@ impl<O: Order> Pay<'_, O> {
 fn unsettled() -> Failure {
     let message =
         "the seller answered the payment with 503 and may yet settle it; resume the run to collect the result";
-    Failure::new(OUTCOME_UNKNOWN, message).with_delivery(Delivery::Answered)
+    Failure::new(RunError::OUTCOME_UNKNOWN, message).with_delivery(Delivery::Answered)
 }
 
 fn asks_again(answer: &Failure) -> bool {
-    answer.code == OUTCOME_UNKNOWN && answer.retry_after_ms.is_some()
+    answer.code == RunError::OUTCOME_UNKNOWN && answer.retry_after_ms.is_some()
 }
 
 impl<O: Order> Effect for Pay<'_, O> {

@@ -8,8 +8,8 @@ use serde_json::json;
 use super::registry::{self, Registry};
 use crate::contract::excerpt;
 use crate::engine::{Effect, Reply, Wire, mocked_at};
-use crate::nodes::purchase::{self, OUTCOME_UNKNOWN, Order};
-use crate::{Delivery, Ending, Failure, HOPS_HEADER, HttpReply, Proof, Route, Usdc};
+use crate::nodes::purchase::{self, Order};
+use crate::{Delivery, Ending, Failure, HOPS_HEADER, HttpReply, Proof, Route, RunError, Usdc};
 
 const UNAVAILABLE: &str = "agent_unavailable";
 const MAX_HOPS: u32 = 8;
@@ -108,7 +108,7 @@ impl Order for Hire<'_> {
     }
 
     fn may_pass(&self, answer: &Failure) -> bool {
-        [UNAVAILABLE, OUTCOME_UNKNOWN, registry::UNAVAILABLE].contains(&answer.code.as_str())
+        [UNAVAILABLE, RunError::OUTCOME_UNKNOWN, registry::UNAVAILABLE].contains(&answer.code.as_str())
     }
 
     fn shown(&self) -> Value {
@@ -133,7 +133,7 @@ impl Order for Hire<'_> {
         // Whatever keeps this attempt from the seller, an earlier one may have paid it.
         let was_sent = proof.is_some_and(|proof| !proof.is_new);
         self.relay(wire, proof).await.map_err(|failure| match was_sent || failure.delivery == Delivery::Unknown {
-            true => Failure { code: OUTCOME_UNKNOWN.into(), ..failure },
+            true => Failure { code: RunError::OUTCOME_UNKNOWN.into(), ..failure },
             false => failure,
         })
     }
@@ -164,13 +164,13 @@ fn failure(reply: &Reply, answered: bool, is_paid: bool) -> Failure {
     let (code, delivery) = match status {
         _ if !answered => match error.and_then(Value::as_str) {
             // An earlier attempt may have delivered this payment.
-            Some("http_unreachable" | "egress_blocked") if is_paid => (OUTCOME_UNKNOWN, Delivery::Answered),
+            Some("http_unreachable" | "egress_blocked") if is_paid => (RunError::OUTCOME_UNKNOWN, Delivery::Answered),
             Some("http_unreachable" | "egress_blocked") => (UNAVAILABLE, Delivery::Answered),
-            _ => (OUTCOME_UNKNOWN, Delivery::Unknown),
+            _ => (RunError::OUTCOME_UNKNOWN, Delivery::Unknown),
         },
         402 => return purchase::refusal(reply),
         // The seller does not know yet whether it was paid, or its gateway lost its answer.
-        502..=504 if is_paid => (OUTCOME_UNKNOWN, Delivery::Answered),
+        502..=504 if is_paid => (RunError::OUTCOME_UNKNOWN, Delivery::Answered),
         408 | 425 | 429 | 502..=504 => (UNAVAILABLE, Delivery::Answered),
         _ => ("agent_failed", Delivery::Answered),
     };
@@ -234,6 +234,9 @@ mod tests {
     fn a_seller_that_vanishes_once_it_is_being_paid_stops_the_search() {
         let body = json!({ "error": "http_unreachable" }).into();
         let reply = Reply { status: StatusCode::BAD_GATEWAY, headers: Value::Null, body, retry_after_ms: None };
-        assert_eq!([false, true].map(|is_paid| failure(&reply, false, is_paid).code), [UNAVAILABLE, OUTCOME_UNKNOWN]);
+        assert_eq!(
+            [false, true].map(|is_paid| failure(&reply, false, is_paid).code),
+            [UNAVAILABLE, RunError::OUTCOME_UNKNOWN]
+        );
     }
 }
