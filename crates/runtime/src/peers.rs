@@ -19,7 +19,7 @@ pub(crate) type InTurn<'a> = MutexGuard<'a, ()>;
 /// The sole right, among all servers, to change agents, workspaces and secrets.
 pub(crate) struct Changing<'a> {
     pub turn: InTurn<'a>,
-    _others: ChangeLock,
+    _others: ChangeLock<'a>,
 }
 
 impl Runtime {

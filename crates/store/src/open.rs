@@ -96,7 +96,7 @@ impl Store {
         self.readers.close().await;
         self.writer.close().await;
         if let Some(cluster) = &self.cluster {
-            cluster.close().await;
+            cluster.close();
         }
     }
 }

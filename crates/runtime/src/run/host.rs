@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -19,7 +18,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
 
 use super::live::{Hold, Live};
-use super::{Plan, RunObject, until_ok};
+use super::{Plan, RunObject};
 use crate::Runtime;
 
 /// How often a run records how long it has run, and so the most that a crash gives back to it.
@@ -136,20 +135,7 @@ impl RunHost<'_> {
     where
         F: Future<Output = hawker_store::Result<T>>,
     {
-        let failed_before = AtomicBool::new(false);
-        let stored = until_ok(Some(&self.plan.head.id), || async {
-            let written = write().await;
-            if let Err(hawker_store::Error::Fenced) = written {
-                self.live.fenced.cancel();
-                std::future::pending::<()>().await;
-            }
-            // One failure is not worth turning away those who wait.
-            if written.is_ok() || failed_before.swap(true, Ordering::Relaxed) {
-                self.live.set_stalled(written.is_err());
-            }
-            written
-        });
-        stored.await
+        self.live.until_stored(&self.plan.head.id, write).await
     }
 }
 

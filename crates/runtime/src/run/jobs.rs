@@ -76,7 +76,7 @@ impl Runtime {
             Some((place, Hold::wait_for(&self, &job.run).await))
         };
         if let Some(Some((_place, mut hold))) = self.runs.stopping.run_until_cancelled(ready).await
-            && let Some(taken) = until_ok(Some(&job.run), || self.store.take_run(&job)).await
+            && let Some(taken) = hold.live.until_stored(&job.run, || self.store.take_run(&job)).await
         {
             let Taken { store, progress, is_cancelled } = taken;
             hold.store = store;

@@ -2,13 +2,14 @@
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use hawker_store::{RunId, Store};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::RunObject;
 use super::history::History;
+use super::{RunObject, until_ok};
 use crate::Runtime;
 
 #[derive(Default)]
@@ -33,7 +34,28 @@ pub(super) enum Phase {
 }
 
 impl Live {
-    pub fn set_stalled(&self, stalled: bool) {
+    /// Repeats a write until the store takes it. One that is fenced off never returns.
+    pub async fn until_stored<T, F>(&self, run: &RunId, write: impl Fn() -> F) -> T
+    where
+        F: Future<Output = hawker_store::Result<T>>,
+    {
+        let failed_before = AtomicBool::new(false);
+        let stored = until_ok(Some(run), || async {
+            let written = write().await;
+            if let Err(hawker_store::Error::Fenced) = written {
+                self.fenced.cancel();
+                std::future::pending::<()>().await;
+            }
+            // One failure is not worth turning away those who wait.
+            if written.is_ok() || failed_before.swap(true, Ordering::Relaxed) {
+                self.set_stalled(written.is_err());
+            }
+            written
+        });
+        stored.await
+    }
+
+    fn set_stalled(&self, stalled: bool) {
         self.phase.send_if_modified(|phase| {
             let changes = matches!((&*phase, stalled), (Phase::Running, true) | (Phase::Stalled, false));
             if changes {

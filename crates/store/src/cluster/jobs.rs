@@ -18,6 +18,7 @@ use crate::{Error, Result, RunId, Store};
 /// A claimed job that has found no free place by then goes back to the others.
 const LONGEST_HOARDING: Duration = Duration::from_secs(1);
 const BATCH_DELAY: Duration = Duration::from_millis(50);
+const SHORTEST_PATIENCE: Duration = Duration::from_secs(2);
 /// Within the takeover time.
 const BEATS: u32 = 6;
 /// The runtime decides when a run is left to the next server, and [`Store::keep_sweeping`] when it is taken.
@@ -71,7 +72,7 @@ impl Store {
                 recovery_delay: Some(Duration::ZERO),
                 dry_run: beats_in_touch < BEATS,
             });
-            let is_in_touch = matches!(timeout(takeover_after / 2, sweep).await, Ok(Ok(_)));
+            let is_in_touch = matches!(timeout(SHORTEST_PATIENCE.max(takeover_after / 2), sweep).await, Ok(Ok(_)));
             beats_in_touch = if is_in_touch { BEATS.min(beats_in_touch + 1) } else { 0 };
             sleep(beat).await;
         }

@@ -9,6 +9,7 @@ mod open;
 mod url;
 
 use sqlx::{PgPool, Postgres, Transaction};
+use tokio::sync::{Mutex, MutexGuard};
 
 pub use self::jobs::{Job, Workers};
 pub use self::leases::Taken;
@@ -32,23 +33,22 @@ const LOCK_SCHEMA: &str = "SET idle_in_transaction_session_timeout = 0; SELECT 1
 const JOBS_SCHEMA: &str = "hawker_jobs";
 
 pub(crate) struct Cluster {
-    /// For the job engine, and for notices.
+    /// For the job engine, notices and the lock on changes.
     pool: PgPool,
-    /// Of one connection, so that those who wait for the lock use up no others.
-    lock: PgPool,
+    /// Those who want the lock on changes queue here, so that one connection does for them all.
+    next_to_change: Mutex<()>,
 }
 
 impl Cluster {
-    pub async fn close(&self) {
+    pub fn close(&self) {
         // The job engine's listener may never give its connection back.
         drop(self.pool.close());
-        self.lock.close().await;
     }
 }
 
 /// Keeps other servers from changing agents and workspaces, until it is dropped or its server falls silent.
-pub struct ChangeLock {
-    _transaction: Option<Transaction<'static, Postgres>>,
+pub struct ChangeLock<'a> {
+    _held: Option<(MutexGuard<'a, ()>, Transaction<'static, Postgres>)>,
 }
 
 impl Store {
@@ -57,9 +57,10 @@ impl Store {
         self.cluster.is_some()
     }
 
-    pub async fn lock_changes(&self) -> Result<ChangeLock> {
-        let Some(cluster) = &self.cluster else { return Ok(ChangeLock { _transaction: None }) };
-        Ok(ChangeLock { _transaction: Some(cluster.lock.begin_with(BEGIN_CHANGING).await?) })
+    pub async fn lock_changes(&self) -> Result<ChangeLock<'_>> {
+        let Some(cluster) = &self.cluster else { return Ok(ChangeLock { _held: None }) };
+        let next = cluster.next_to_change.lock().await;
+        Ok(ChangeLock { _held: Some((next, cluster.pool.begin_with(BEGIN_CHANGING).await?)) })
     }
 
     fn pool(&self) -> Result<&PgPool> {

@@ -19,7 +19,7 @@ const TRIGGERS: [&str; MIGRATIONS.len()] = [include_str!("../../migrations/1/pos
 
 const READERS: u32 = 8;
 /// Two of them only listen.
-const JOB_CONNECTIONS: u32 = 6;
+const OTHER_CONNECTIONS: u32 = 7;
 const LONGEST_WAIT_FOR_A_CONNECTION: Duration = Duration::from_secs(5);
 /// A connection that has rested for longer is tried before it is used.
 pub(crate) const IDLE_BEFORE_CHECK: Duration = Duration::from_millis(500);
@@ -27,12 +27,10 @@ pub(crate) const IDLE_BEFORE_CHECK: Duration = Duration::from_millis(500);
 impl Store {
     /// As [`Self::open`], for PostgreSQL.
     pub async fn connect(url: &DatabaseUrl, key_check: &str) -> Result<Self, OpenError> {
-        let pool = |size| PgPoolOptions::new().max_connections(size);
-        let jobs = pool(JOB_CONNECTIONS).acquire_timeout(LONGEST_WAIT_FOR_A_CONNECTION);
-        let cluster = Cluster {
-            pool: jobs.connect_lazy_with(*url.options.clone()),
-            lock: pool(1).connect_lazy_with(*url.options.clone()),
-        };
+        let pool =
+            PgPoolOptions::new().max_connections(OTHER_CONNECTIONS).acquire_timeout(LONGEST_WAIT_FOR_A_CONNECTION);
+        let cluster =
+            Cluster { pool: pool.connect_lazy_with(*url.options.clone()), next_to_change: Default::default() };
         prepare(url, &cluster.pool, key_check).await?.close().await?;
         let readers = AnyPoolOptions::new()
             .max_connections(READERS)
@@ -70,7 +68,7 @@ pub(super) async fn prepare(url: &DatabaseUrl, pool: &PgPool, key_check: &str) -
     let jobs = WorkerUtils::new(pool.clone(), JOBS_SCHEMA).migrate().await;
     jobs.map_err(|error| OpenError::Jobs(error.to_string()))?;
     if version < MIGRATIONS.len() {
-        tracing::info!(from = version, to = MIGRATIONS.len(), "migrating the database");
+        tracing::info!(format = MIGRATIONS.len(), "setting up the database");
         db.execute("CREATE SCHEMA IF NOT EXISTS hawker").await?;
         // Ids sort by their bytes, as in SQLite, whatever the database's language.
         let in_byte_order = |tables: &str| tables.replace(" TEXT", " TEXT COLLATE \"C\"");

@@ -21,7 +21,7 @@ async fn servers_that_start_together_migrate_once_and_launch_a_file_once() {
     flow["launch"] = nothing();
     let start = |_| Server::builder().on(&database).file("hook.json", flow.to_string()).arg("hook.json").start();
     let servers = join_all((0..4).map(start)).await;
-    assert_eq!(servers.iter().filter(|server| server.logs().contains("migrating the database")).count(), 1);
+    assert_eq!(servers.iter().filter(|server| server.logs().contains("setting up the database")).count(), 1);
     assert_eq!(database.sql("SELECT agent_id FROM versions").await.len(), 1);
     for server in &servers {
         server.get("/api/agents/hook").key(&servers[0].admin_key).await.expect(200);

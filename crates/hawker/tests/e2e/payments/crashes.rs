@@ -113,7 +113,7 @@ async fn a_sale_goes_on_whichever_write_fails() {
 
 #[tokio::test]
 async fn a_restore_settles_no_run_that_it_cut_off_and_finds_out_which_were_paid() {
-    let mut stall = Stall::open().await;
+    let mut stall = Stall::with(|market| market.server().on_sqlite(), json!({})).await;
     stall.market.facilitator.next(Step::Settle, Fault::HoldAfter);
     let settling = stall.sign().await;
     stall.paid(&settling, "a").header("prefer", "respond-async").await.withholds(202);

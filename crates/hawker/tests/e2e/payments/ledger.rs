@@ -30,7 +30,7 @@ async fn server_with(rows: &str) -> Server {
          made(number, direction, state, at, reason) AS ({rows})
          INSERT INTO payments (id, direction, state, workspace_id, agent_id, run_id, network, asset, payer, recipient,
             amount, nonce, reason, created_at, updated_at, valid_before)
-         SELECT printf('pay_%04d', number), direction, state, 'default', agents.id, 'run_gone', 'eip155:1', '0x1', '0x2',
+         SELECT 'pay_' || substr(CAST(10000 + number AS TEXT), 2), direction, state, 'default', agents.id, 'run_gone', 'eip155:1', '0x1', '0x2',
             '0x3', 1, number, reason, at, at, at FROM made, agents;
          INSERT INTO spending (spender, day, amount) SELECT id, {DAY}, 3 FROM agents UNION SELECT 'default', {DAY}, 10"
     );
@@ -116,8 +116,8 @@ async fn only_paid_sales_are_earnings_and_days_end_at_utc_midnight() {
 
 #[tokio::test]
 async fn pages_and_the_export_hold_every_payment_once_and_text_stays_text() {
-    let reason = r#"'=HYPERLINK("x",' || char(13, 10) || '"é")'"#;
-    let server = server_with(&format!("SELECT i, 'sale', 'paid', {DAY} * {DAY_MS}, {reason} FROM n")).await;
+    let reason = "'=HYPERLINK(\"x\",\r\n\"é\")'";
+    let server = server_with(&format!("SELECT i, 'sale', 'paid', {}, {reason} FROM n", DAY * DAY_MS)).await;
     let ids: Value = (1..=2500).rev().map(|number| format!("pay_{number:04}")).collect();
 
     let listed = server.folder().hawker(["payments", "--json", "--limit", "9999"]).await.success().json();
