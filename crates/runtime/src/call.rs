@@ -10,7 +10,7 @@ use http::StatusCode;
 use jiff::SignedDuration;
 
 use crate::agent::unknown_agent;
-use crate::run::{Plan, Started};
+use crate::run::{Plan, Started, Wants};
 use crate::{Agent, Error, Result, Runtime, Sender, Tender};
 
 const KEY_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
@@ -131,7 +131,9 @@ impl Runtime {
             return Box::pin(self.sell(&call, plan, claims)).await.map(for_caller);
         }
         check_input(&plan.program, &plan.head.trigger, &plan.input)?;
-        self.begin(plan, claims, call.detached).await.map(for_caller)
+        let wants = Wants::of(call.detached, is_owner);
+        drop(call);
+        self.begin(plan, claims, wants).await.map(for_caller)
     }
 
     fn claims(&self, call: &Call) -> Result<Vec<Claim>> {

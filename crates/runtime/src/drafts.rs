@@ -9,7 +9,7 @@ use hawker_store::{Draft, DraftSummary, Expect, Frozen, RunHead, RunId, Workspac
 use http::StatusCode;
 
 use crate::call::{Caller, check_input, input_hash};
-use crate::run::{Plan, Started};
+use crate::run::{Plan, Started, Wants};
 use crate::{Error, Result, Runtime};
 
 pub struct DraftRun {
@@ -102,7 +102,7 @@ impl Runtime {
             dry_run: run.dry_run,
             started_at: self.now(),
         };
-        self.begin(Plan { head, program, input: run.input, sale: None }, claims, run.detached).await
+        self.begin(Plan { head, program, input: run.input, sale: None }, claims, Wants::of(run.detached, true)).await
     }
 
     /// Compiles a frozen program again.

@@ -84,7 +84,7 @@ impl Runtime {
     ) -> Result<HashMap<String, Secret>> {
         let mut secrets = HashMap::new();
         for name in program.secret_names().iter().filter(|name| *name != WALLET_SECRET) {
-            secrets.extend(self.open_secret(workspace, name).await?.map(|secret| (name.clone(), secret)));
+            secrets.extend(Box::pin(self.open_secret(workspace, name)).await?.map(|secret| (name.clone(), secret)));
         }
         Ok(secrets)
     }

@@ -51,7 +51,7 @@ impl Runtime {
 
     pub async fn session(&self, ticket: &str) -> Result<Option<Session>> {
         let Some(session) = self.read_ticket(SESSION, ticket) else { return Ok(None) };
-        Ok((!self.store.is_ticket_spent(&session.id).await?).then_some(session))
+        Ok((!Box::pin(self.store.is_ticket_spent(&session.id)).await?).then_some(session))
     }
 
     pub async fn sign_out(&self, session: Session) -> Result<()> {

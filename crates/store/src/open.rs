@@ -80,7 +80,7 @@ impl Store {
         }
         let readers = AnyPoolOptions::new().max_connections(READERS).test_before_acquire(false);
         let readers = readers.connect_lazy(&address(file, "ro")?)?;
-        Ok(Self { readers, writer: Writer::spawn(Link::new(db, None)), cluster: None })
+        Ok(Self { readers, writer: Writer::spawn(Link::to_file(db, file)), cluster: None })
     }
 
     pub async fn ping(&self) -> Result<()> {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use futures_util::TryFutureExt;
+use futures_util::future::Either;
 use hawker_expr::Value;
 use hawker_flow::{RunError, RunStatus, Usdc, WebhookEvent};
 use jiff::Timestamp;
@@ -99,27 +101,33 @@ pub struct RunFilter {
 
 impl Store {
     /// Records a run, finished if it has an `end`, unless an earlier run holds one of its claims.
-    pub async fn insert_run(
+    /// The write is queued at once, so its caller need not keep the values while it waits.
+    pub fn insert_run(
         &self,
         head: &RunHead,
         input: &Value,
         end: Option<&RunEnd>,
         claims: &[Claim],
-    ) -> Result<Option<Earlier>> {
-        if claims.is_empty() {
-            return self.writer.insert(&INSERT_RUN, run_row(head, input, end)?).await.map(|()| None);
-        }
-        let mut writes = claims::bind(claims, &head.id);
-        writes.push(new_run(head, input, end)?);
-        let inserted = self.writer.change((claims.to_vec(), head.started_at, writes), |db, (claims, now, writes)| {
-            Box::pin(async move {
-                match claims::find(db, claims, *now).await? {
-                    Some((earlier, unheld)) => run_each(db, &unheld).await.map(|()| Some(earlier)),
-                    None => run_each(db, writes).await.map(|()| None),
-                }
-            })
+    ) -> impl Future<Output = Result<Option<Earlier>>> + use<> {
+        let queued = run_row(head, input, end).map(|row| {
+            if claims.is_empty() {
+                return Either::Left(self.writer.insert(&INSERT_RUN, row).map_ok(|()| None));
+            }
+            let mut writes = claims::bind(claims, &head.id);
+            writes.push(INSERT_RUN.statement(&row));
+            Either::Right(self.writer.change(
+                (claims.to_vec(), head.started_at, writes),
+                |db, (claims, now, writes)| {
+                    Box::pin(async move {
+                        match claims::find(db, claims, *now).await? {
+                            Some((earlier, unheld)) => run_each(db, &unheld).await.map(|()| Some(earlier)),
+                            None => run_each(db, writes).await.map(|()| None),
+                        }
+                    })
+                },
+            ))
         });
-        inserted.await
+        async { queued?.await }
     }
 
     pub async fn end_run(&self, id: &RunId, end: &RunEnd) -> Result<()> {

@@ -134,7 +134,7 @@ impl Runtime {
 
     /// Compiled on first use, so that a server with many agents starts at once.
     pub async fn program(&self, agent: &Agent) -> Result<Arc<Program>> {
-        agent.program.get_or_try_init(|| self.thaw(&agent.record.program)).await.cloned()
+        agent.program.get_or_try_init(|| Box::pin(self.thaw(&agent.record.program))).await.cloned()
     }
 
     /// Takes a flow's agent from the database, where another server may have changed it.

@@ -16,7 +16,7 @@ use http::StatusCode;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use crate::run::Plan;
+use crate::run::{Plan, Wants};
 use crate::{Call, Caller, Error, Result, Runtime};
 
 /// They share commits.
@@ -100,7 +100,7 @@ impl Runtime {
             ..failed.head
         };
         let claims = vec![self.duty_claim(&Duty::Alert { failed: id.clone() })];
-        self.begin(Plan { head, program, input: input.into(), sale: None }, claims, true).await.map(drop)
+        self.begin(Plan { head, program, input: input.into(), sale: None }, claims, Wants::Acceptance).await.map(drop)
     }
 
     /// A full server or a database that is away leaves the duty for the next second.

@@ -22,10 +22,10 @@ impl Runtime {
     /// The run that this call's payment has already bought.
     pub(crate) async fn already_bought(self: &Arc<Self>, call: &Call) -> Result<Option<Started>> {
         let Ok(Some(payment)) = &call.payment else { return Ok(None) };
-        let Some(sale) = self.sale_of(payment).await? else { return Ok(None) };
+        let Some(sale) = Box::pin(self.sale_of(payment)).await? else { return Ok(None) };
         let is_open = sale.is_in_doubt() || self.now() < sale.repeat_until;
         if is_open && sale.request_hash == request_hash(call, payment) {
-            return self.earlier(&sale.payment.run_id).await.map(Some);
+            return Box::pin(self.earlier(&sale.payment.run_id)).await.map(Some);
         }
         if call.agent.is_for_sale() { Err(payment_used()) } else { Ok(None) }
     }
@@ -34,7 +34,8 @@ impl Runtime {
     /// Its buyer can still collect from it, and do nothing else.
     pub async fn past_seller(&self, name: &str, tender: &Tender) -> Result<Option<Arc<Agent>>> {
         let Ok(Some(payment)) = tender else { return Ok(None) };
-        let agent = self.sale_of(payment).await?.and_then(|sale| self.agents.read().with_id(&sale.payment.agent_id?));
+        let agent =
+            Box::pin(self.sale_of(payment)).await?.and_then(|sale| self.agents.read().with_id(&sale.payment.agent_id?));
         Ok(agent.filter(|agent| agent.slug() == name || agent.id().as_str() == name))
     }
 

@@ -16,6 +16,25 @@ use crate::{Error, Result, Runtime};
 
 const DAY_SECONDS: i64 = 86_400;
 
+/// What the caller of a new run waits for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Wants {
+    Acceptance,
+    Result,
+    /// Only an owner sees these.
+    Outputs,
+}
+
+impl Wants {
+    pub fn of(detached: bool, is_owner: bool) -> Self {
+        match (detached, is_owner) {
+            (true, _) => Self::Acceptance,
+            (false, false) => Self::Result,
+            (false, true) => Self::Outputs,
+        }
+    }
+}
+
 /// A run that is on disk. It goes on whether or not anyone waits for it.
 pub struct Started {
     runtime: Arc<Runtime>,
@@ -56,7 +75,11 @@ impl Started {
     /// The run as it stands, and the ticket with which its end can be read.
     pub async fn detach(self) -> Result<(RunObject, String)> {
         let ticket = self.runtime.ticket(&self.known.run_id);
-        let run = if self.is_sold { self.runtime.as_far_as_paid(self.known, self.version).await? } else { self.known };
+        let run = if self.is_sold {
+            Box::pin(self.runtime.as_far_as_paid(self.known, self.version)).await?
+        } else {
+            self.known
+        };
         Ok((if self.for_owner { run } else { run.for_stranger() }, ticket))
     }
 
@@ -65,7 +88,7 @@ impl Started {
         let object = if self.is_sold {
             Box::pin(self.runtime.collect(&self.known.run_id, self.live, self.version)).await?
         } else if self.known.status == RunStatus::Running || lacks_outputs {
-            self.runtime.wait_for_end(&self.known.run_id, self.live, self.for_owner).await?
+            Box::pin(self.runtime.wait_for_end(&self.known.run_id, self.live, self.for_owner)).await?
         } else {
             self.known
         };
@@ -80,25 +103,22 @@ impl Runtime {
         if claims.is_empty() {
             return Ok(None);
         }
-        let Some(earlier) = self.store.earlier_run(claims, self.now()).await? else { return Ok(None) };
-        self.repeat_of(earlier).await.map(Some)
+        // Boxed, as are the other rare reads, or they would swell the future of every call.
+        let Some(earlier) = Box::pin(self.store.earlier_run(claims, self.now())).await? else { return Ok(None) };
+        Box::pin(self.repeat_of(earlier)).await.map(Some)
     }
 
     /// Of the calls that race with the same claim, the insert lets one through.
-    pub(crate) async fn begin(self: &Arc<Self>, plan: Plan, claims: Vec<Claim>, detached: bool) -> Result<Started> {
+    pub(crate) async fn begin(self: &Arc<Self>, plan: Plan, claims: Vec<Claim>, wants: Wants) -> Result<Started> {
         // No one would hear a duty's refusal. Its run fails at the budget instead, and leaves a record.
         let is_duty = claims.iter().any(|claim| claim.duty.is_some());
         let leg =
             if is_duty { self.first_leg(&plan, self.take_slots(&plan)?).await? } else { self.admit(&plan).await? };
+        if wants != Wants::Acceptance && (plan.head.dry_run || !plan.program.has_effects()) {
+            return self.run_then_record(plan, leg, claims, wants).await;
+        }
         let (accept, accepted) = oneshot::channel();
-        let runtime = self.clone();
-        self.runs.tasks.spawn(async move {
-            if detached || (plan.program.has_effects() && !plan.head.dry_run) {
-                Box::pin(runtime.record_then_run(plan, leg, claims, accept)).await;
-            } else {
-                accept.send(runtime.run_then_record(plan, leg, claims).await).ok();
-            }
-        });
+        self.runs.tasks.spawn(self.clone().record_then_run(plan, leg, claims, accept));
         accepted.await.map_err(Error::internal)?
     }
 
@@ -106,7 +126,7 @@ impl Runtime {
     pub(super) async fn admit(&self, plan: &Plan) -> Result<Leg> {
         let slots = self.take_slots(plan)?;
         if !plan.head.dry_run && !self.config.worst_case_cost(&plan.program).is_zero() {
-            self.check_budget(plan).await?;
+            Box::pin(self.check_budget(plan)).await?;
         }
         self.first_leg(plan, slots).await
     }
@@ -147,13 +167,25 @@ impl Runtime {
     }
 
     /// A run without effects leaves no trace until it is recorded, so one row and one commit will do.
-    async fn run_then_record(self: Arc<Self>, plan: Plan, mut leg: Leg, claims: Vec<Claim>) -> Result<Started> {
-        let _slots = std::mem::take(&mut leg.slots);
-        let (known, end) =
-            RunHost { runtime: &self, store: &self.store, plan: &plan, live: &Live::default() }.execute(leg).await;
-        match self.store.insert_run(&plan.head, &plan.input, Some(&end), &claims).await? {
-            Some(earlier) => self.repeat_of(earlier).await,
-            None => Ok(Started::of(self, known)),
+    async fn run_then_record(
+        self: &Arc<Self>,
+        plan: Plan,
+        mut leg: Leg,
+        claims: Vec<Claim>,
+        wants: Wants,
+    ) -> Result<Started> {
+        let _under_way = (self.runs.tasks.token(), std::mem::take(&mut leg.slots));
+        // Its values are freed before the wait for the disk, while the processor still has them cached for the next run.
+        let run = async move {
+            let host = RunHost { runtime: self, store: &self.store, plan: &plan, live: &Live::default() };
+            let (mut known, end) = host.execute(leg).await;
+            known.outputs.take_if(|_| wants != Wants::Outputs);
+            (known, self.store.insert_run(&plan.head, &plan.input, Some(&end), &claims))
+        };
+        let (known, recorded) = Box::pin(run).await;
+        match recorded.await? {
+            Some(earlier) => Box::pin(self.repeat_of(earlier)).await,
+            None => Ok(Started::of(self.clone(), known)),
         }
     }
 

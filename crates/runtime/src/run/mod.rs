@@ -34,6 +34,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use admit::Started;
+pub(crate) use admit::Wants;
 pub use events::Event;
 pub use history::RecordedStep;
 pub(crate) use host::RunHost;

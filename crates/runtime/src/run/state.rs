@@ -28,7 +28,7 @@ impl RunHost<'_> {
         let Some(agent) = self.keeper().filter(|_| !outcome.state.is_empty()) else {
             return Outcome { state: Vec::new(), ..outcome };
         };
-        if self.until_stored(|| self.store.make_room_for_state(agent, &outcome.state)).await {
+        if Box::pin(self.until_stored(|| self.store.make_room_for_state(agent, &outcome.state))).await {
             return outcome;
         }
         let message = "the agent would keep more than 10,000 keys; set those that it no longer needs to null";

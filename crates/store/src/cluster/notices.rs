@@ -46,7 +46,7 @@ impl Notices {
                         return Ok(notice);
                     }
                 }
-                Err(_) => drop(timeout(LONGEST_SILENCE, self.0.execute("")).await.map_err(|_| Error::Unreachable)??),
+                Err(_) => _ = timeout(LONGEST_SILENCE, self.0.execute("")).await.map_err(|_| Error::Unreachable)??,
             }
         }
     }

@@ -41,7 +41,7 @@ impl Store {
             });
         Ok(Self {
             readers: readers.connect_lazy(url.as_str())?,
-            writer: Writer::spawn(Link::new(url.connect().await?, Some(url.clone()))),
+            writer: Writer::spawn(Link::to_server(url).await?),
             cluster: Some(Arc::new(cluster)),
         })
     }

@@ -40,6 +40,7 @@ pub(super) async fn work(mut link: Link, mut queue: mpsc::UnboundedReceiver<Job>
                 done.send(checkpoint(&mut link).await).ok();
             }
         }
+        link.count(taken);
         waiting.fetch_sub(taken, Relaxed);
     }
     if let Err(error) = link.close().await {
@@ -114,8 +115,8 @@ async fn refuse_fenced(db: &mut Db, batch: &mut Vec<Job>) -> Result<()> {
     Ok(())
 }
 
-/// Row counts are powers of two, so that a few prepared statements serve every batch.
-fn merged_inserts(batch: &[Job], numbered: bool) -> Vec<Statement> {
+/// One statement needs no BEGIN and COMMIT. On PostgreSQL, where preparing is dear, row counts are powers of two.
+fn merged_inserts(batch: &[Job], is_shared: bool) -> Vec<Statement> {
     let mut groups: Vec<(&Insert, Vec<&[Param]>)> = Vec::new();
     for job in batch {
         let Work::Row { insert, params, .. } = &job.work else { continue };
@@ -128,8 +129,9 @@ fn merged_inserts(batch: &[Job], numbered: bool) -> Vec<Statement> {
     for (insert, rows) in groups {
         let mut rest = &rows[..];
         while !rest.is_empty() {
-            let (now, later) = rest.split_at(MAX_ROWS_A_STATEMENT.min(1 << rest.len().ilog2()));
-            statements.push(rows_statement(insert.head, now, insert.tail, numbered));
+            let count = if is_shared { 1 << rest.len().ilog2() } else { rest.len() };
+            let (now, later) = rest.split_at(MAX_ROWS_A_STATEMENT.min(count));
+            statements.push(rows_statement(insert.head, now, insert.tail, is_shared));
             rest = later;
         }
     }

@@ -1,11 +1,13 @@
 //! The writer's connection. One to PostgreSQL can break, and is then made anew.
 
+use std::path::Path;
 use std::time::Duration;
 
 use sqlx::Connection;
 use tokio::time::{Instant, timeout};
 
 use super::Db;
+use super::checkpointer::Checkpointer;
 use crate::cluster::{DatabaseUrl, IDLE_BEFORE_CHECK};
 use crate::{Error, Result};
 
@@ -18,13 +20,29 @@ pub(crate) struct Link {
     db: Option<Db>,
     /// None for SQLite.
     url: Option<DatabaseUrl>,
+    /// None for PostgreSQL.
+    checkpointer: Option<Checkpointer>,
     used_at: Instant,
     may_connect_at: Instant,
 }
 
 impl Link {
-    pub fn new(db: Db, url: Option<DatabaseUrl>) -> Self {
-        Self { db: Some(db), url, used_at: Instant::now(), may_connect_at: Instant::now() }
+    pub fn to_file(db: Db, file: &Path) -> Self {
+        Self::new(db, None, Some(Checkpointer::spawn(file.into())))
+    }
+
+    pub async fn to_server(url: &DatabaseUrl) -> Result<Self> {
+        Ok(Self::new(url.connect().await?, Some(url.clone()), None))
+    }
+
+    fn new(db: Db, url: Option<DatabaseUrl>, checkpointer: Option<Checkpointer>) -> Self {
+        Self { db: Some(db), url, checkpointer, used_at: Instant::now(), may_connect_at: Instant::now() }
+    }
+
+    pub(super) fn count(&mut self, writes: usize) {
+        if let Some(checkpointer) = &mut self.checkpointer {
+            checkpointer.count(writes);
+        }
     }
 
     /// How long a commit may take, if the database is one that can stop answering.
@@ -59,6 +77,9 @@ impl Link {
     }
 
     pub(super) async fn close(self) -> Result<(), sqlx::Error> {
+        if let Some(checkpointer) = self.checkpointer {
+            checkpointer.close().await;
+        }
         match self.db {
             Some(db) => db.close().await,
             None => Ok(()),

@@ -1,6 +1,7 @@
 //! The one writer. Writes that wait at the same time share a commit, and so one fsync.
 
 mod batch;
+mod checkpointer;
 mod link;
 
 use std::sync::Arc;
@@ -99,10 +100,11 @@ impl Writer {
         self.waiting.load(Relaxed)
     }
 
-    pub async fn insert(&self, insert: &'static Insert, params: Vec<Param>) -> Result<()> {
+    /// Queues the row at once.
+    pub fn insert(&self, insert: &'static Insert, params: Vec<Param>) -> impl Future<Output = Result<()>> + use<> {
         let (done, written) = oneshot::channel();
         self.submit(Work::Row { insert, params, done });
-        written.await.unwrap_or(Err(Error::Closed))
+        async { written.await.unwrap_or(Err(Error::Closed)) }
     }
 
     /// Queues `apply` at once, to be committed whole or not at all, whether or not the future is awaited.
