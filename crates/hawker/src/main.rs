@@ -81,7 +81,10 @@ fn command_line() -> clap::Command {
 }
 
 fn main() -> ExitCode {
-    let tasks = tokio::runtime::Runtime::new().expect("the system refused to start threads");
+    // One core is left to the database and the kernel, which every request keeps busy too.
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
+    let tasks = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
+    let tasks = tasks.expect("the system refused to start threads");
     let outcome = tasks.block_on(dispatch(&command_line().get_matches()));
     // Dropping it would wait for its blocking work, such as a name lookup that hangs.
     tasks.shutdown_background();

@@ -6,7 +6,7 @@ use aide::generate::GenContext;
 use aide::openapi::Operation;
 use aide::{OperationInput, OperationOutput};
 use axum::Json;
-use axum::extract::{FromRequestParts, State};
+use axum::extract::{FromRequest, FromRequestParts, Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::App;
 use crate::access::{CallableAgent, Name, Visitor};
-use crate::body::JsonBody;
+use crate::body::{self, JsonBody, MAX_BODY_BYTES};
 use crate::error::{ApiError, Result};
 use crate::openapi::{Replies, about, add_header, reply_with};
 
@@ -37,6 +37,26 @@ struct RunRequest {
     dry_run: bool,
 }
 
+impl FromRequest<App> for RunRequest {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &App) -> Result<Self> {
+        let bytes = body::read(request.into_body(), MAX_BODY_BYTES).await?;
+        // The usual body is read by `Value` alone, whose crate is built for speed and not for size.
+        let only_input = |body: Value| body.as_object().filter(|fields| fields.len() == 1)?.get("input").cloned();
+        match Value::parse(&bytes).ok().and_then(only_input) {
+            Some(input) => Ok(Self { input, dry_run: false }),
+            None => Ok(body::parse_object(&bytes)?),
+        }
+    }
+}
+
+impl OperationInput for RunRequest {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        JsonBody::<Self>::operation_input(context, operation);
+    }
+}
+
 pub fn no_input() -> Value {
     Value::from(serde_json::json!({}))
 }
@@ -47,7 +67,7 @@ async fn run(
     Name(name): Name,
     RunHeaders { idempotency_key, detached }: RunHeaders,
     Offered(payment): Offered,
-    body: Result<JsonBody<RunRequest>>,
+    body: Result<RunRequest>,
 ) -> Result<RunReply> {
     let CallableAgent(agent, caller) = match callable {
         Err(unknown) if unknown.0.status == StatusCode::NOT_FOUND => {
@@ -56,7 +76,7 @@ async fn run(
         callable => callable?,
     };
     let RunRequest { input, dry_run } = match body {
-        Ok(JsonBody(request)) => request,
+        Ok(request) => request,
         // Indexers probe for the price with any body at all.
         Err(bad) if bad.0.status == StatusCode::BAD_REQUEST && matches!(payment, Ok(None)) => {
             return Err(app.runtime.price_for(&agent, &caller).await?.map_or(bad, ApiError));
