@@ -33,7 +33,7 @@ pub fn describe(routes: ApiRouter<App>, public_url: &str) -> Router<App> {
             item.parameters.extend(names.filter_map(|name| parameter("path", name, true, None)));
         }
     }
-    let document = Bytes::from(json!(api).to_string());
+    let document = Bytes::from(serde_json::to_vec(&api).expect("every key in the document is text"));
     let get = async move |_: Visitor| ([(header::CONTENT_TYPE, "application/json")], document);
     let router = router.route_layer(map_request_with_state(QueryKeys::of(&api), refuse_unknown));
     router.route("/openapi.json", axum::routing::get(get))
