@@ -22,6 +22,11 @@ import { NODE_TYPES } from "./NodeCard";
 
 export const FIT = { padding: 0.14, maxZoom: 1 };
 
+/** How the view moves: at once, for someone who asks for less motion. */
+export function glide(): { duration: number } {
+  return { duration: matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 200 };
+}
+
 type Props = ReactFlowProps<Card> & {
   drawing: Drawing;
   onSelected: (changes: { id: string; selected: boolean }[]) => void;
@@ -94,9 +99,9 @@ const Zoom = memo(function Zoom(): ReactNode {
   const { zoomIn, zoomOut, fitView } = useReactFlow();
   return (
     <Panel position="bottom-left" className="canvas-tools">
-      <IconButton icon={Minus} label="Zoom out" onClick={() => zoomOut({ duration: 150 })} />
-      <IconButton icon={Plus} label="Zoom in" onClick={() => zoomIn({ duration: 150 })} />
-      <IconButton icon={Maximize} label="Fit to view" onClick={() => fitView({ ...FIT, duration: 200 })} />
+      <IconButton icon={Minus} label="Zoom out" onClick={() => zoomOut(glide())} />
+      <IconButton icon={Plus} label="Zoom in" onClick={() => zoomIn(glide())} />
+      <IconButton icon={Maximize} label="Fit to view" onClick={() => fitView({ ...FIT, ...glide() })} />
     </Panel>
   );
 });

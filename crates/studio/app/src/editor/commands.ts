@@ -4,7 +4,7 @@ import { useReactFlow } from "@xyflow/react";
 import { type RefObject, useState } from "react";
 import { own } from "../canvas/elements";
 import { type Flow, linksOf, nodesOf, type Point } from "../canvas/flow";
-import { FIT } from "../canvas/Graph";
+import { FIT, glide } from "../canvas/Graph";
 import { type NodeType, typeOf } from "../canvas/language";
 import { arranged, CARD, positionsOf } from "../canvas/layout";
 import type { Editing } from "./context";
@@ -57,7 +57,7 @@ export function useCommands(editing: Editing, stage: RefObject<HTMLElement | nul
     const within = (offset: number, start: number, size: number, room: number): number =>
       Math.max(MARGIN - start * zoom, Math.min(offset, room - MARGIN - (start + size) * zoom));
     const next = { x: within(x, corner.x, CARD.width, width), y: within(y, corner.y, CARD.height, height), zoom };
-    if (next.x !== x || next.y !== y) view.setViewport(next, { duration: 200 });
+    if (next.x !== x || next.y !== y) view.setViewport(next, glide());
   };
   const centre = (): Point => {
     const { left, top, width, height } = frame();
@@ -76,7 +76,7 @@ export function useCommands(editing: Editing, stage: RefObject<HTMLElement | nul
     select(pasted.ids);
     reveal(pasted.ids[0]);
   };
-  const fit = (): void => void view.fitView({ ...FIT, duration: 200 });
+  const fit = (): void => void view.fitView({ ...FIT, ...glide() });
   return {
     place,
     choose: (wanted) => setPlace(wanted ?? placeAfter(editing) ?? {}),
