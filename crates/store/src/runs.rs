@@ -225,6 +225,7 @@ impl Store {
 
 fn run_row(head: &RunHead, input: &Value, end: Option<&RunEnd>) -> Result<Vec<Param>> {
     let RunHead { id, workspace_id, agent_id, version, flow_id, program, trigger, dry_run, started_at, .. } = head;
+    let input = Param::Text(Some(input.to_stored()));
     let mut row =
         params![id, workspace_id, agent_id, *version, flow_id, &**program, trigger, *dry_run, *started_at, input];
     row.extend(params![optional_json(head.event.as_ref())?, head.alert, head.hops]);

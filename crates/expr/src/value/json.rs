@@ -1,6 +1,6 @@
 //! Reading and writing values as JSON.
 
-use std::{borrow::Cow, fmt, io};
+use std::{borrow::Cow, fmt, io, sync::Arc};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{
@@ -19,6 +19,20 @@ impl Value {
     /// Reads JSON from outside, nested at most [`Value::MAX_DEPTH`] deep.
     pub fn parse(json: &[u8]) -> Result<Value, serde_json::Error> {
         Reader::root(Self::MAX_DEPTH).read(json.strip_prefix(BYTE_ORDER_MARK).unwrap_or(json))
+    }
+
+    /// As [`Value::parse`], for a value that will be stored: an object keeps its text for [`Value::to_stored`].
+    pub fn parse_to_store(json: &str) -> Result<Value, serde_json::Error> {
+        let mut value = Reader::root(Self::MAX_DEPTH).read_to_end(serde_json::Deserializer::from_str(json))?;
+        if let Self::Object(object) = &mut value {
+            object.keep_source(json);
+        }
+        Ok(value)
+    }
+
+    /// JSON that reads back as this value, in no particular layout.
+    pub fn to_stored(&self) -> Arc<str> {
+        self.as_object().and_then(Object::source).cloned().unwrap_or_else(|| self.to_json().into())
     }
 
     /// Reads one of Hawker's own records, which wrap users' values in a few more levels.

@@ -14,12 +14,15 @@ pub struct Object(Arc<Fields>);
 struct Fields {
     extent: Extent,
     pairs: Vec<(SmolStr, Value)>,
-    positions: Option<HashMap<SmolStr, usize>>,
+    #[expect(clippy::box_collection, reason = "few objects have one, and the rest should be small")]
+    positions: Option<Box<HashMap<SmolStr, usize>>>,
+    /// The JSON that it was read from, if that was kept.
+    source: Option<Arc<str>>,
 }
 
 impl Object {
     pub(super) fn new(mut pairs: Vec<(SmolStr, Value)>) -> Self {
-        let mut positions = (pairs.len() > SCANNED_KEYS).then(|| HashMap::with_capacity(pairs.len()));
+        let mut positions = (pairs.len() > SCANNED_KEYS).then(|| Box::new(HashMap::with_capacity(pairs.len())));
         // Folds repeated keys in place: `pairs[..kept]` holds each key seen so far once.
         let mut kept = 0;
         for next in 0..pairs.len() {
@@ -38,7 +41,17 @@ impl Object {
             return Self::new(pairs.drain(..kept).collect());
         }
         let extent = pairs.iter().fold(Extent::EMPTY, |extent, (key, value)| extent.with(value, OVERHEAD + key.len()));
-        Self(Arc::new(Fields { extent, pairs, positions }))
+        Self(Arc::new(Fields { extent, pairs, positions, source: None }))
+    }
+
+    pub(super) fn keep_source(&mut self, json: &str) {
+        if let Some(fields) = Arc::get_mut(&mut self.0) {
+            fields.source = Some(json.into());
+        }
+    }
+
+    pub(super) fn source(&self) -> Option<&Arc<str>> {
+        self.0.source.as_ref()
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {

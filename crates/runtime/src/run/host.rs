@@ -181,7 +181,11 @@ impl Host for RunHost<'_> {
 
     fn observe(&self, step: Step) {
         self.runtime.metrics.count_step(&step);
-        self.live.history.send_modify(|history| history.add(step));
+        // Most runs have no one to wake.
+        self.live.history.send_if_modified(|history| {
+            history.add(step);
+            self.live.history.receiver_count() > 0
+        });
     }
 }
 

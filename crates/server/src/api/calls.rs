@@ -42,13 +42,21 @@ impl FromRequest<App> for RunRequest {
 
     async fn from_request(request: Request, _: &App) -> Result<Self> {
         let bytes = body::read(request.into_body(), MAX_BODY_BYTES).await?;
-        // The usual body is read by `Value` alone, whose crate is built for speed and not for size.
-        let only_input = |body: Value| body.as_object().filter(|fields| fields.len() == 1)?.get("input").cloned();
-        match Value::parse(&bytes).ok().and_then(only_input) {
+        match only_input(&bytes) {
             Some(input) => Ok(Self { input, dry_run: false }),
             None => Ok(body::parse_object(&bytes)?),
         }
     }
+}
+
+/// The usual body, `{"input": …}`. Its input is stored as it came, which spares writing it out again.
+fn only_input(body: &[u8]) -> Option<Value> {
+    const BLANKS: [char; 4] = [' ', '\t', '\r', '\n'];
+    let mut rest = std::str::from_utf8(body).ok()?.trim_end_matches(BLANKS).strip_suffix('}')?;
+    for token in ["{", "\"input\"", ":"] {
+        rest = rest.trim_start_matches(BLANKS).strip_prefix(token)?;
+    }
+    Value::parse_to_store(rest).ok()
 }
 
 impl OperationInput for RunRequest {

@@ -26,6 +26,27 @@ async fn only_the_owner_sees_intermediate_values() {
 }
 
 #[tokio::test]
+async fn an_input_is_stored_as_the_value_that_ran_whatever_its_layout() {
+    let server = serving([], public()).await;
+    let send = |body: &str| server.post(RUN, &json!({})).raw("application/json", body);
+    let input = "{ \"n\": 1,\r\n\t\"t\": \"\\u0000\\u00e9}\", \"n\": 2.50 }";
+    for body in [
+        format!("{{\"input\":{input}}}"),
+        format!("\r\n{{ \"input\" :\t{input}\n}}\r\n"),
+        format!("\u{feff}{{\"input\":{input}}}"),
+        format!("{{\"input\":{input},\"dryRun\":false}}"),
+    ] {
+        let run = server.get(&run_path(&send(&body).await.expect(200))).await.expect(200);
+        let expected = json!({ "n": 2.5, "t": "\0é}" });
+        assert_eq!((&run["input"], &run["result"]), (&expected, &expected), "{body}");
+    }
+    for body in ["{\"input\":}", "{\"input\":{}}}", "{\"input\":{},}", "{\"input\":\u{feff}{}}", "\u{c}{\"input\":{}}"]
+    {
+        assert_eq!(send(body).await.expect(400)["error"]["code"], "invalid_json", "{body}");
+    }
+}
+
+#[tokio::test]
 async fn a_stranger_reads_no_message_but_that_of_a_fail_node() {
     let server = serving([transform("number('classified')")], public()).await;
     let stranger = server.post(RUN, &json!({})).anonymous().await;
